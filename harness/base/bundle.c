@@ -9,6 +9,7 @@
 #endif
 
 #include "base/error.h"
+#include "base/exit-code.h"
 #include "base/files.h"
 #include "base/path.h"
 #include "base/table.h"
@@ -16,7 +17,6 @@
 enum { LARGEST_FILE = 16 * 1024 * 1024 };
 
 static Table data_by_name;
-static bool is_loaded;
 
 const char *bundle_path(const char *name)
 {
@@ -33,6 +33,7 @@ const char *bundle_path(const char *name)
 /* A JSON file as its value, and any other as a string. */
 static bool load_file(const char *suites, const char *name, const char **error)
 {
+    const void *mark = pool_mark();
     const char *path = path_join(suites, name);
     Buffer content;
     if (!file_read(path, LARGEST_FILE, &content))
@@ -44,7 +45,8 @@ static bool load_file(const char *suites, const char *name, const char **error)
     if (!data)
         return error_set(error, "%s:%d: %s; install sandcheck again", path, fault.line, fault.text);
     pool_release(content.bytes);
-    table_set(&data_by_name, name, data);
+    table_set(&data_by_name, text_slice(name, strlen(name)), data);
+    pool_keep_since(mark);
     return true;
 }
 
@@ -76,24 +78,20 @@ bool bundle_load(const char **error)
 {
     const char *suites = bundle_path("suites");
     Strings names = bundle_data_names();
-    data_by_name = (Table){0};
     EACH (name, names)
-        if (!load_file(suites, name, error))
+        if (!table_get(&data_by_name, name) && !load_file(suites, name, error))
             return false;
-    return is_loaded = true;
+    return true;
 }
 
 const json_t *bundle_data(const char *name)
 {
     const char *error;
-    if (!is_loaded && !table_get(&data_by_name, name))
-        bundle_load(&error);
+    if (!table_get(&data_by_name, name) && !load_file(bundle_path("suites"), name, &error)) {
+        fprintf(stderr, "sandcheck: %s\n", error);
+        exit(EXIT_INCONCLUSIVE);
+    }
     return table_get(&data_by_name, name);
-}
-
-bool bundle_load_only(const char *name, const char **error)
-{
-    return load_file(bundle_path("suites"), name, error);
 }
 
 json_t *bundle_folder(const char *folder)

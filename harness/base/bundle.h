@@ -7,15 +7,12 @@
 
 /* The absolute path of `name` in the folder of the running program. */
 const char *bundle_path(const char *name);
-/* Reads the data files of suites/, once for all that follows. False if one is missing or damaged.
- */
+/* Reads all data files of suites/ now. False if one is missing or damaged. */
 bool bundle_load(const char **error);
-/* For a caller in a hurry, which may need no other. */
-bool bundle_load_only(const char *name, const char **error);
 /* The NAME of each of those files. */
 Strings bundle_data_names(void);
-/* suites/NAME as it was loaded: parsed if it is JSON, and otherwise as a string. Every caller gets
- * the same value, so copy it before changing it. */
+/* suites/NAME, read when first asked for: parsed if it is JSON, and otherwise as a string. Every
+ * caller gets the same value, so copy it before changing it. Ends the program if it is damaged. */
 const json_t *bundle_data(const char *name);
 /* The arrays of all files in suites/FOLDER as one, in the order of their names. */
 json_t *bundle_records(const char *folder);

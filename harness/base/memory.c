@@ -69,11 +69,13 @@ void pool_open(void)
     json_set_alloc_funcs(pool_allocate, pool_release);
 }
 
-void pool_keep_all(void)
+void pool_keep_since(const void *mark)
 {
-    ring.previous->next = ring.next;
-    ring.next->previous = ring.previous;
-    ring.previous = ring.next = &ring;
+    Block *newest = ring.next, *oldest = block_of(mark);
+    ring.next = oldest->next;
+    ring.next->previous = &ring;
+    oldest->next = newest;
+    newest->previous = oldest;
 }
 
 void pool_close(void)

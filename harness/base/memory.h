@@ -18,8 +18,8 @@ const void *pool_mark(void);
 void pool_release_between(const void *earlier, const void *later);
 /* Routes jansson through the pool. Call once, before any JSON is made. */
 void pool_open(void);
-/* What has been allocated so far will outlive pool_close(). */
-void pool_keep_all(void);
+/* For what is made once and shared: all since the mark outlives other marks, and pool_close(). */
+void pool_keep_since(const void *mark);
 /* Frees everything else. */
 void pool_close(void);
 

@@ -84,16 +84,15 @@ static PluginAnswer answer_call(const json_t *event)
     const char *failure = json_text(event, "error"),
                *command = json_text(json_object_get(event, "tool_input"), "command");
     const json_t *response = json_object_get(event, "tool_response");
-    const char *parts[] = {failure, json_text(response, "stdout"), json_text(response, "stderr")},
-               *error;
-    if (!command || json_flag(event, "is_interrupt") || !bundle_load_only("messages.json", &error))
+    const char *parts[] = {failure, json_text(response, "stdout"), json_text(response, "stderr")};
+    if (!command || json_flag(event, "is_interrupt"))
         return (PluginAnswer){0};
     Buffer output = {0};
     for (size_t i = 0; i < COUNT(parts); i++)
         buffer_format(&output, "%s\n", parts[i] ? parts[i] : "");
     /* Nearly every call ends here, before any settings are read. */
     const Excerpts excerpts = excerpts_of(buffer_text(&output));
-    if (!excerpts.count || !bundle_load(&error))
+    if (!excerpts.count)
         return (PluginAnswer){0};
     const char *version = calling_version(), *folder = json_text(event, "cwd");
     const Request *request = request_of_session(event);
@@ -108,9 +107,9 @@ static json_t *answer_event(const void *context)
 {
     const Buffer *input = context;
     const json_t *event = json_loadb(buffer_text(input), input->length, JSON_ALLOW_NUL, NULL);
-    const char *name = json_text(event, "hook_event_name"), *error;
+    const char *name = json_text(event, "hook_event_name");
     PluginAnswer answer = {0};
-    if (text_equals(name, "SessionStart") && bundle_load(&error))
+    if (text_equals(name, "SessionStart"))
         answer = plugin_greet(request_of_session(event));
     else if (text_starts(name, "PostToolUse"))
         answer = answer_call(event);

@@ -26,11 +26,12 @@ struct SecretGuard {
 static void add_store(SecretGuard *guard, const SecretKind *kind, const char *folder,
                       const char *rest)
 {
-    Buffer pattern = {0};
-    for (const char *at = folder; *at; at++)
-        buffer_format(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-    LIST_ADD(guard->stores,
-             (SecretStore){kind, path_join(buffer_text(&pattern), text_format("./%s", rest))});
+    char *pattern = pool_allocate(2 * strlen(folder) + strlen(rest) + sizeof "/"), *end = pattern;
+    for (const char *at = folder; *at; *end++ = *at++)
+        if (strchr("*?[\\", *at))
+            *end++ = '\\';
+    stpcpy(stpcpy(end, "/"), rest);
+    LIST_ADD(guard->stores, (SecretStore){kind, path_join("/", pattern)});
 }
 
 static void add_moved_stores(SecretGuard *guard, const char *assignment)
@@ -141,8 +142,6 @@ static const char *find_refusal(const Machine *machine, const char *path, Guarde
 
 const char *secret_guard_refusal(const Machine *machine, const char *path, GuardedSecrets guarded)
 {
-    /* The data is kept, so it is loaded before the mark. */
-    bundle_data("secrets.json");
     const void *mark = pool_mark();
     const char *refusal =
         find_refusal(machine, *path == '/' ? path : path_join(file_real_path("."), path), guarded);

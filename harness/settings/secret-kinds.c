@@ -48,7 +48,11 @@ static void add_pattern(SecretKinds *kinds, const SecretKind *kind, const char *
 
 const SecretKinds *secret_kinds_load(void)
 {
-    SecretKinds *kinds = NEW(SecretKinds);
+    static SecretKinds *kinds;
+    if (kinds)
+        return kinds;
+    const void *mark = pool_mark();
+    kinds = NEW(SecretKinds);
     kinds->data = bundle_data("secrets.json");
     kinds->harmless = json_strings(json_object_get(kinds->data, "harmless"));
     kinds->backup_endings = json_strings(json_object_get(kinds->data, "backupEndings"));
@@ -69,6 +73,7 @@ const SecretKinds *secret_kinds_load(void)
                 add_pattern(kinds, kind, place + 2);
         LIST_ADD(kinds->files, kind);
     }
+    pool_keep_since(mark);
     return kinds;
 }
 

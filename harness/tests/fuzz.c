@@ -344,6 +344,7 @@ static void prepare(void)
     static const char *const folders[] = {".claude", "project/.claude", "project/.git/objects",
                                           "project/.git/refs"};
     pool_open();
+    const void *mark = pool_mark();
     const char *error, *scratch = scratch_create(NULL, NULL, &error);
     assert(scratch && atexit(remove_scratch) == 0);
     scratch_home = path_join(file_real_path(scratch), "home");
@@ -353,7 +354,7 @@ static void prepare(void)
         file_write_text(path_join(scratch_home, "project/.git/HEAD"), "ref: refs/heads/a\n", 0600));
     shape_of_file(keys = bundle_data("keys.json"));
     redact_text("");
-    pool_keep_all();
+    pool_keep_since(mark);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
