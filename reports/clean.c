@@ -66,18 +66,30 @@ static const HiddenUsers *users_of(Results results)
     return users;
 }
 
-/* `users` is NULL if there are none to hide. */
-static const char *clean_text(const char *text, TextRole role, const void *users)
+typedef struct {
+    const HiddenUsers *users; /* NULL if there are none to hide */
+    Table *cleaned;           /* for each role, since thousands of checks share their reasons */
+} Cleaner;
+
+static const char *clean_text(const char *text, TextRole role, const void *context)
 {
+    const Cleaner *cleaner = context;
+    const char *clean = table_get(&cleaner->cleaned[role], text);
+    if (clean)
+        return text_equals(clean, text) ? text : clean;
     /* The format's own words must survive a user called "claude". */
-    if (users && role != TEXT_ROLE_WORD)
-        text = hide_users(text, users);
-    return role == TEXT_ROLE_LINES ? escape_lines(text) : escape_text(text);
+    clean = cleaner->users && role != TEXT_ROLE_WORD ? hide_users(text, cleaner->users) : text;
+    clean = role == TEXT_ROLE_LINES ? escape_lines(clean) : escape_text(clean);
+    table_set(&cleaner->cleaned[role], text, clean);
+    return clean;
 }
 
 static Rewriter cleaner_for(Results results, Cleaning cleaning)
 {
-    return (Rewriter){clean_text, cleaning == CLEAN_USERS ? users_of(results) : NULL};
+    Cleaner *cleaner = NEW(Cleaner);
+    *cleaner = (Cleaner){cleaning == CLEAN_USERS ? users_of(results) : NULL,
+                         pool_allocate(TEXT_ROLE_COUNT * sizeof(Table))};
+    return (Rewriter){clean_text, cleaner};
 }
 
 Results clean_results(Results results, Cleaning cleaning)

@@ -38,6 +38,10 @@ static const char *escape_except(const char *text, const char *kept)
     Buffer shown = {0};
     const char *rest = text;
     for (const char *at = text; *at;) {
+        if (*at >= ' ' && *at <= '~') {
+            at++;
+            continue;
+        }
         const Character character = read_character(at);
         if (*character.escaped && !strchr(kept, *at)) {
             buffer_add_bytes(&shown, rest, (size_t)(at - rest));

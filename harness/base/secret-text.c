@@ -303,6 +303,10 @@ static TextPart find_named(TextPart name, char before)
 {
     if (!is_one_of(*name.end, "=:\\" BLANKS QUOTES))
         return (TextPart){0};
+    const char *next = name.end + 1 + strspn(name.end + 1, BLANKS);
+    /* Most words stand in a sentence. */
+    if (is_one_of(*name.end, BLANKS) && *name.start != '-' && !looks_random(word_at(next)))
+        return (TextPart){0};
     const NameKind kind = classify_name(name);
     const char *closing = name.end + strspn(name.end, "\\");
     if (is_one_of(*closing, QUOTES) && closing[1 + strspn(closing + 1, BLANKS)] == ':')
@@ -313,7 +317,6 @@ static TextPart find_named(TextPart name, char before)
     const bool is_query_key = is_one_of(before, "?&") && text_starts(name.start, "key=");
     const ValueTest test =
         kind == NAME_OF_RANDOM_SECRET && !is_query_key ? VALUE_RANDOM : VALUE_ANY;
-    const char *next = name.end + 1 + strspn(name.end + 1, BLANKS);
     if (*name.end == '=')
         return value_at(name.end + 1, 0, test);
     /* A sentence can have a colon or a blank after such a word too. */
@@ -326,8 +329,7 @@ static TextPart find_named(TextPart name, char before)
     }
     if (*name.start == '-')
         return *next == '-' ? (TextPart){0} : value_at(next, 0, test);
-    return kind == NAME_OF_SECRET && looks_random(word_at(next)) ? value_at(next, 0, VALUE_RANDOM)
-                                                                 : (TextPart){0};
+    return kind == NAME_OF_SECRET ? value_at(next, 0, VALUE_RANDOM) : (TextPart){0};
 }
 
 /* Of USER:PASSWORD, the password, or all of it if the user is the token. */

@@ -7,6 +7,7 @@ typedef enum {
     TEXT_ROLE_LINE,  /* a sentence, path, rule or name */
     TEXT_ROLE_LINES, /* text that is copied with its newlines */
     TEXT_ROLE_WORD,  /* a word of the format, such as a backend's name or an unknown `op` */
+    TEXT_ROLE_COUNT
 } TextRole;
 
 /* `text` is never NULL. */
