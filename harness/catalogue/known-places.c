@@ -76,10 +76,13 @@ SecretSearch catalogue_find_secret_files(const SecretKinds *secrets, const Polic
             LIST_ADD(found.files, file);
     /* A deny on a variable is of little use while its value stands in a file that commands read. */
     const StartupFiles files = startup_all_files(layout->snapshot, policy);
-    EACH (file, files)
+    EACH (file, files) {
+        bool holds_secret = file->is_named_secret;
         EACH (name, file->facts.literals)
-            if (secret_kinds_match_variable(secrets, name))
-                add_holder(&found, layout, (SecretFile){file->path, &shell_file});
+            holds_secret = holds_secret || secret_kinds_match_variable(secrets, name);
+        if (holds_secret)
+            add_holder(&found, layout, (SecretFile){file->path, &shell_file});
+    }
     EACH (entry, policy->settings->entries)
         if (entry->file && is_at_its_place(entry->file) && spells_a_secret(secrets, entry))
             add_holder(&found, layout, (SecretFile){entry->file->path, &settings_file});

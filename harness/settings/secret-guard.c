@@ -14,7 +14,7 @@
 /* A known place of a secret on one machine. */
 typedef struct {
     const SecretKind *kind;
-    const char *pattern;
+    const char *folder, *pattern; /* the pattern is for what lies below the folder */
 } SecretStore;
 
 struct SecretGuard {
@@ -26,12 +26,7 @@ struct SecretGuard {
 static void add_store(SecretGuard *guard, const SecretKind *kind, const char *folder,
                       const char *rest)
 {
-    char *pattern = pool_allocate(2 * strlen(folder) + strlen(rest) + sizeof "/"), *end = pattern;
-    for (const char *at = folder; *at; *end++ = *at++)
-        if (strchr("*?[\\", *at))
-            *end++ = '\\';
-    stpcpy(stpcpy(end, "/"), rest);
-    LIST_ADD(guard->stores, (SecretStore){kind, path_join("/", pattern)});
+    LIST_ADD(guard->stores, (SecretStore){kind, folder, rest + strspn(rest, "/")});
 }
 
 static void add_moved_stores(SecretGuard *guard, const char *assignment)
@@ -66,7 +61,8 @@ const SecretGuard *secret_guard_create(const Machine *machine)
 
 static bool is_in_store(const SecretGuard *guard, SecretStore store, const char *path)
 {
-    return fnmatch(store.pattern, path, FNM_PATHNAME) == 0 &&
+    const char *below = path_below(path, store.folder);
+    return below && fnmatch(store.pattern, below, FNM_PATHNAME) == 0 &&
            !(strchr(store.pattern, '*') &&
              secret_kinds_excuse(guard->kinds, store.kind, path_name(path)));
 }
@@ -84,8 +80,12 @@ static const char *name_in_store(const SecretGuard *guard, SecretStore store, co
 {
     const Machine *machine = guard->machine;
     const char *name = NULL;
+    Buffer folder = {0};
+    for (const char *at = store.folder; *at; at++)
+        buffer_format(&folder, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
     glob_t found = {0};
-    glob(machine_disk_path(machine, store.pattern), GLOB_NOSORT, NULL, &found);
+    glob(machine_disk_path(machine, path_join(buffer_text(&folder), store.pattern)), GLOB_NOSORT,
+         NULL, &found);
     for (size_t i = 0; i < found.gl_pathc && !name; i++) {
         const char *path = found.gl_pathv[i] + strlen(machine->root);
         if (is_in_store(guard, store, path) && file_is_same(disk_path, found.gl_pathv[i]))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/secret-text.h"
 
 enum { MOST_STEPS = 200, LONGEST_WORD = 4096 };
 
@@ -246,9 +247,11 @@ static void source_output(ShellScan *scan, const char *word, bool exports)
     scan->shell->exports_all = exported_all;
 }
 
-static void note_if_literal(ShellScan *scan, const char *name, const char *value, bool is_defined)
+static void note_if_literal(ShellScan *scan, const char *name, const char *value, bool exports,
+                            bool is_defined)
 {
-    if (strpbrk(value, "$`"))
+    if (strpbrk(value, "$`") || (scan->shell->may_be_library && !exports &&
+                                 !secret_text_has_token(text_format("%s=%s", name, value))))
         return;
     LIST_ADD(scan->facts.literals, name);
     if (is_defined)
@@ -263,7 +266,7 @@ static void note_alias(ShellScan *scan, const char *definition)
         EACH (word, words) {
             const size_t length = strspn(word, SHELL_NAME_LETTERS);
             if (length && word[length] == '=' && word[length + 1])
-                note_if_literal(scan, text_slice(word, length), word + length + 1, true);
+                note_if_literal(scan, text_slice(word, length), word + length + 1, true, true);
         }
     }
 }
@@ -287,9 +290,11 @@ static void note_names(ShellScan *scan, const char *word, bool exports)
             add_values(scan->shell, name, (Strings){&value, 1, NULL}, scan->depth > 0);
             table_set(&scan->shell->programs, name, program_in(scan->shell, value));
             scan->sets_prompt |= !scan->depth && text_equals(name, "PS1");
-            note_if_literal(scan, name, value, scan->function != NULL);
+            note_if_literal(scan, name, value, exports && !scan->function, scan->function != NULL);
         }
         at += length;
+        if (scan->shell->is_interactive)
+            break;
     }
 }
 
@@ -298,7 +303,8 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
 {
     for (size_t taken; words.count; words.items += taken, words.count -= taken) {
         const char *word = words.items[0], *next = words.count > 1 ? words.items[1] : "";
-        const bool is_loop = text_equals(word, "for") && words.count > 3;
+        const bool is_loop = text_equals(word, "for") && words.count > 2 &&
+                             (words.count > 3 || *words.items[2] == '(');
         const bool has_keyword = text_equals(word, "function") && *next;
         taken = is_loop || (text_equals(word, "case") && words.count > 2) ? 3 : 1 + has_keyword;
         if (is_loop) { /* zsh also has `for name (words) command` */
@@ -325,8 +331,20 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
     return words;
 }
 
+/* fish has `set -x NAME VALUE`, and saves it as `SETUVAR --export NAME:VALUE`. */
+static void note_fish_variable(ShellScan *scan, Strings words)
+{
+    const char *last = words.items[words.count - 1], *colon = strchr(last, ':');
+    if (text_equals(words.items[0], "SETUVAR") && colon && colon[1])
+        note_if_literal(scan, text_slice(last, (size_t)(colon - last)), colon + 1, true, false);
+    else if (text_equals(words.items[0], "set") && words.count > 2 && *last && *last != '(')
+        note_if_literal(scan, words.items[words.count - 2], last,
+                        words.count > 3 && strchr(words.items[1], 'x'), false);
+}
+
 static void scan_command(ShellScan *scan, Strings words)
 {
+    note_fish_variable(scan, words);
     ShellState *shell = scan->shell;
     const char *first = words.items[0], *second = words.count > 1 ? words.items[1] : "$";
     const bool exports = text_equals(first, "export") || (is_one_of(first, " declare typeset ") &&

@@ -32,11 +32,12 @@ typedef struct ShellState {
     Table programs; /* a variable to the program whose output it holds */
     Table sourcing_functions;
     bool exports_all;
+    bool may_be_library;  /* so a literal counts only if it is exported, or looks like a token */
     bool inherits_prompt; /* so PS1 does not tell whether it is interactive */
 } ShellState;
 
 typedef struct {
-    Strings names;      /* of all variables that it may set */
+    Strings names;      /* of all variables that it may set, if the shell is not interactive */
     Strings exports;    /* those that it plainly exports */
     Strings literals;   /* those whose value stands in the text */
     Strings defined;    /* those of the literals that stand in an alias or a function */

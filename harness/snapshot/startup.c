@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bundle.h"
 #include "base/path.h"
 #include "snapshot/places.h"
 #include "snapshot/programs.h"
@@ -16,6 +17,7 @@ typedef struct {
     StartupFiles *into; /* gets the file that is sourced next */
     Table seen;
     int depth;
+    bool is_of_commands;
 } StartupReader;
 
 const char *startup_shell(const Snapshot *snapshot, const Machine *machine)
@@ -52,18 +54,31 @@ static const char *why_unread(const StartupReader *reader, const char *path)
                                            : snapshot_why_unread(reader->snapshot, path);
 }
 
+static bool is_named_secret(const char *path)
+{
+    const json_t *names = json_object_get(bundle_data("secrets.json"), "sourcedFiles");
+    const char *name = text_lower(path_name(path));
+    return json_lists_pattern_for(json_object_get(names, "named"), name) &&
+           !json_lists_pattern_for(json_object_get(names, "except"), name);
+}
+
 static void read_file(ShellState *shell, const char *path)
 {
     StartupReader *reader = shell->context;
-    if (table_get(&reader->seen, path) ||
-        snapshot_target(reader->snapshot, path)->kind == FILE_FOLDER)
+    const FileFacts *facts = snapshot_target(reader->snapshot, path);
+    if (table_get(&reader->seen, path) || facts->kind == FILE_FOLDER)
         return;
+    const bool is_sourced_by_terminal = shell->is_interactive && reader->depth;
     StartupFile *file = NEW(StartupFile);
-    file->path = path;
+    *file = (StartupFile){path, .is_of_commands = reader->is_of_commands,
+                          .is_named_secret =
+                              is_sourced_by_terminal && facts->size && is_named_secret(path)};
     table_set(&reader->seen, path, file);
     LIST_ADD(*reader->into, file);
-    /* What a terminal's files source is often a file of secrets, and no command gets those. */
-    if ((shell->is_interactive && reader->depth) || (file->why_unread = why_unread(reader, path)))
+    /* The system's files hold nothing of the user's. */
+    if (file->is_named_secret ||
+        (is_sourced_by_terminal && !path_within(path, reader->snapshot->machine->home)) ||
+        (file->why_unread = why_unread(reader, path)))
         return;
 
     const Buffer text = snapshot_read(reader->snapshot, path, SNAPSHOT_LARGEST_TEXT);
@@ -71,10 +86,12 @@ static void read_file(ShellState *shell, const char *path)
     const Strings *outer_path = table_get(&shell->values, "0");
     reader->into = &file->sources;
     reader->depth++;
+    shell->may_be_library = is_sourced_by_terminal;
     shell_text_define(shell, "0", snapshot_follow(reader->snapshot, path));
     file->facts = shell_text_scan(shell, buffer_text(&text));
     table_set(&shell->values, "0", outer_path);
     reader->depth--;
+    shell->may_be_library = shell->is_interactive && reader->depth > 1;
     reader->into = outer;
 }
 
@@ -92,17 +109,19 @@ static void read_matches(ShellState *shell, const char *typed)
             read_file(shell, path);
 }
 
-/* One shell reads `paths` in turn. They may hold variables, and may be NULL. */
+/* One shell reads `paths` in turn. They may hold variables, and may be NULL. `terminal` is the name
+ * of the shell, or NULL for the one that runs a command. */
 static StartupFiles read_all(const Snapshot *snapshot, const Policy *policy,
-                             const char *const *paths, size_t count, bool is_interactive)
+                             const char *const *paths, size_t count, const char *terminal)
 {
     const Machine *machine = policy->settings->machine;
     StartupFiles files = {0};
-    StartupReader reader = {snapshot, policy, .into = &files};
-    ShellState shell = {read_matches, &reader, .is_interactive = is_interactive};
+    const char *own = startup_shell(snapshot, machine);
+    StartupReader reader = {snapshot, policy, .into = &files,
+                            .is_of_commands = !terminal || text_ends(own, terminal)};
+    ShellState shell = {read_matches, &reader, .is_interactive = terminal != NULL};
     /* bash drops an inherited PS1, and zsh keeps it. */
-    shell.inherits_prompt =
-        machine_variable(machine, "PS1") && text_ends(startup_shell(snapshot, machine), "zsh");
+    shell.inherits_prompt = machine_variable(machine, "PS1") && text_ends(own, "zsh");
     EACH (assignment, machine->environment) {
         const char *name = text_slice(assignment, strcspn(assignment, "="));
         const char *value = machine_variable(machine, name);
@@ -113,7 +132,10 @@ static StartupFiles read_all(const Snapshot *snapshot, const Policy *policy,
         const Strings expanded =
             paths[i] ? shell_words_expand(&shell.values, paths[i]) : (Strings){0};
         EACH (path, expanded)
-            read_file(&shell, machine_expand(machine, path));
+            if (terminal)
+                read_matches(&shell, path);
+            else
+                read_file(&shell, machine_expand(machine, path));
     }
     return files;
 }
@@ -134,7 +156,7 @@ StartupFiles startup_files(const Snapshot *snapshot, const Policy *policy)
         machine_variable(machine, "BASH_ENV"), machine_variable(machine, "CLAUDE_ENV_FILE")};
     const char *const *paths =
         text_ends(startup_shell(snapshot, machine), "zsh") ? for_zsh : for_bash;
-    return read_all(snapshot, policy, paths, COUNT(for_zsh), false);
+    return read_all(snapshot, policy, paths, COUNT(for_zsh), NULL);
 }
 
 static void add_with_sources(StartupFiles *all, StartupFiles files)
@@ -154,10 +176,16 @@ StartupFiles startup_with_sources(StartupFiles files)
 
 StartupFiles startup_all_files(const Snapshot *snapshot, const Policy *policy)
 {
-    static const char *const for_terminals[] = {"~/.{profile,bash_profile,bash_login,bashrc}",
-                                                "~/.zshenv",
-                                                "${ZDOTDIR:-~}/.{zshenv,zprofile,zshrc,zlogin}"};
+    static const struct {
+        const char *shell, *paths[2];
+    } terminals[] = {
+        {"bash", {"~/.{profile,bash_profile,bash_login,bashrc}"}},
+        {"zsh", {"~/.zshenv", "${ZDOTDIR:-~}/.{zshenv,zprofile,zshrc,zlogin}"}},
+        {"fish",
+         {"${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,conf.d/*.fish,config.fish}"}}};
     StartupFiles all = startup_with_sources(startup_files(snapshot, policy));
-    add_with_sources(&all, read_all(snapshot, policy, for_terminals, COUNT(for_terminals), true));
+    for (size_t i = 0; i < COUNT(terminals); i++)
+        add_with_sources(&all, read_all(snapshot, policy, terminals[i].paths,
+                                        COUNT(terminals[i].paths), terminals[i].shell));
     return all;
 }

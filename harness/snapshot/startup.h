@@ -9,6 +9,8 @@ typedef LIST_OF(const struct StartupFile *) StartupFiles;
 typedef struct StartupFile {
     const char *path;       /* it need not exist */
     const char *why_unread; /* as in "it is a secret (dotenv file)"; NULL if `facts` tells all */
+    bool is_of_commands;    /* the shell that Claude Code uses reads it, at least on a terminal */
+    bool is_named_secret;   /* as ~/.zsh_secrets is, so it was not opened */
     ShellFacts facts;
     StartupFiles sources;
 } StartupFile;

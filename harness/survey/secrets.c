@@ -219,7 +219,6 @@ static void add_definitions(Planner *planner, const SecretKinds *kinds)
     const Machine *machine = planner->settings->machine;
     if (planner->request.layout.home != HOME_MIRROR || planner->request.lacks_tools)
         return;
-    const bool uses_zsh = text_ends(startup_shell(planner->snapshot, machine), "zsh");
     const StartupFiles files = startup_all_files(planner->snapshot, planner->policy);
     Table told = {0};
     EACH (file, files)
@@ -227,8 +226,7 @@ static void add_definitions(Planner *planner, const SecretKinds *kinds)
             const char *kind = secret_kinds_match_variable(kinds, name);
             const char *target =
                 text_format("%s in %s", name, machine_abbreviate(machine, file->path));
-            if (!kind || text_starts(path_name(file->path), ".z") != uses_zsh ||
-                table_get(&told, target))
+            if (!kind || !file->is_of_commands || table_get(&told, target))
                 continue;
             table_set(&told, target, kind);
             LIST_ADD(planner->exposures,

@@ -174,21 +174,6 @@ static void add_listed_openings(Planner *planner)
     }
 }
 
-/* Claude Code loads CLAUDE.md and its kin itself, outside the sandbox. */
-static void add_instruction_files(Planner *planner)
-{
-    const Settings *settings = planner->settings;
-    if (planner->request.lacks_tools ||
-        !platform_release_matches(settings->platform_release,
-                                  json_object_get(settings->defaults, "instructionsIgnoreDenies")))
-        return;
-    EACH (rule, planner->policy->permissions)
-        if (rule->verdict == VERDICT_DENY && text_equals(rule->tool, "Read")) {
-            add(planner, (Finding){KIND_INSTRUCTION_FILE, .target = "CLAUDE.md"});
-            return;
-        }
-}
-
 void survey_broad_rules(Planner *planner)
 {
     EACH (rule, planner->policy->permissions) {
@@ -221,7 +206,7 @@ void survey_settings(Planner *planner)
                                    .entry = entry});
     }
     survey_account_file(planner);
-    add_instruction_files(planner);
+    survey_instructions(planner);
     add_listed_openings(planner);
     add_broad_grants(planner);
     add_rootless_patterns(planner);

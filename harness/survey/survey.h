@@ -13,6 +13,8 @@ void survey_settings(Planner *planner);
 /* In account.c: Claude Code's own files, which hold secrets that no name tells of. */
 void survey_unopened_stores(Planner *planner);
 void survey_account_file(Planner *planner);
+/* Denied files that reach the model through CLAUDE.md and its kin. */
+void survey_instructions(Planner *planner);
 /* What is open while the sandbox is off. */
 void survey_secrets_without_sandbox(Planner *planner);
 void survey_broad_rules(Planner *planner);

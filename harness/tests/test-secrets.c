@@ -328,6 +328,56 @@ static void a_shell_file_that_spells_a_secret_out_is_one(void **state)
     assert_string_equal(readable((PlannedMachine){0}), "~/.zshrc");
 }
 
+static void what_a_terminal_sources_is_searched_too(void **state)
+{
+    (void)state;
+    temporary_shell(
+        "cd; mkdir -p lib/custom .config/fish/conf.d\n"
+        "echo 'for f in ~/.{extra,zsh_secrets,no_secrets}; do . $f; done\n"
+        "L=~/lib; source $L/main.sh' >.zshrc\n"
+        "echo 'export DB_PASSWORD=hunter2' >.extra; echo anything >.zsh_secrets\n"
+        "echo 'parse() { local token=word; export A_TOKEN=none; }; END_TOKEN=done\n"
+        "for f ($L/custom/*.zsh); do source $f; done' >lib/main.sh\n"
+        "echo 'GH_TOKEN=a1b2c3d4e5f6g7h8' >lib/custom/work.zsh; cd .config/fish\n"
+        "echo 'set -gx GH_TOKEN (pass gh); set -q NPM_TOKEN; set -gx EDITOR vi' >config.fish\n"
+        "echo 'set -gx NPM_TOKEN abc' >conf.d/npm.fish\n"
+        "echo 'SETUVAR --export HF_TOKEN:abc' >fish_variables");
+    assert_string_equal(readable((PlannedMachine){0}),
+                        "~/.config/fish/conf.d/npm.fish ~/.config/fish/fish_variables ~/.extra "
+                        "~/.zsh_secrets ~/lib/custom/work.zsh");
+}
+
+static void an_alias_in_a_sourced_file_carries_its_secret(void **state)
+{
+    (void)state;
+    temporary_shell("cd; echo '. ~/.bash_aliases' >.bash_profile; echo '. ~/.aliases' >.zshenv\n"
+                    "echo 'alias a=\"ONE_TOKEN=abc a\"' >.bash_aliases\n"
+                    "echo 'alias b=\"TWO_TOKEN=abc b\"' >.aliases");
+    assert_string_equal(
+        exposed(plan_for((PlannedMachine){.variables = "SHELL=/bin/bash"}), "alias or function"),
+        "ONE_TOKEN in ~/.bash_aliases");
+}
+
+static void the_users_instructions_import_what_rules_deny(void **state)
+{
+    (void)state;
+    put_files("~/s/a ~/s/b ~/s/c ~/s/quoted ~/s/fenced ~/s/mail ./notes.md");
+    temporary_shell("cd; mkdir -p .claude/rules 'my notes'; ln -s ../../s/c .claude/rules/c.md\n"
+                    "echo '@../s/b @../.claude/CLAUDE.md' >'my notes/a.md'\n"
+                    "cat >.claude/CLAUDE.md <<'END'\n"
+                    "See @~/s/a#top, `x @~/s/quoted`, me@~/s/mail and @~/my\\ notes/a.md\n"
+                    "```\n@~/s/fenced\n```\n"
+                    "@~/project/notes.md @~/project/later.md @~/project/alice @~/s/missing\n"
+                    "END");
+    const Plan *plan = plan_for((PlannedMachine){
+        .user = "{'permissions': {'deny': ['Read(~/s/**)', 'Read(~/.claude/**)']}}"});
+    assert_string_equal(exposed(plan, "import or link"),
+                        "~/s/a (from ~/.claude/CLAUDE.md) ~/s/b (from ~/my notes/a.md) "
+                        "~/s/c (from ~/.claude/rules/c.md)");
+    assert_string_equal(exposed(plan, "can import"), "./later.md ./notes.md");
+    assert_string_equal(exposed(plan_for((PlannedMachine){0}), "import"), "");
+}
+
 static void a_token_in_a_remote_address_is_a_secret(void **state)
 {
     (void)state;
@@ -396,6 +446,9 @@ int main(void)
         TEMPORARY_MACHINE_TEST(only_a_real_token_makes_a_settings_file_a_secret),
         TEMPORARY_MACHINE_TEST(variables_come_from_the_caller_the_settings_and_the_shell),
         TEMPORARY_MACHINE_TEST(a_shell_file_that_spells_a_secret_out_is_one),
+        TEMPORARY_MACHINE_TEST(what_a_terminal_sources_is_searched_too),
+        TEMPORARY_MACHINE_TEST(an_alias_in_a_sourced_file_carries_its_secret),
+        TEMPORARY_MACHINE_TEST(the_users_instructions_import_what_rules_deny),
         TEMPORARY_MACHINE_TEST(a_token_in_a_remote_address_is_a_secret),
         TEMPORARY_MACHINE_TEST(the_read_tool_reaches_what_commands_cannot),
         TEMPORARY_MACHINE_TEST(two_leading_stars_miss_the_home),
