@@ -263,8 +263,9 @@ static void take_observations(Evidence *evidence, Round round, const TwinLaunch 
 static LaunchOutcome launch_rounds(const Setup *setup, const Plan *plan, LabKind lab,
                                    Evidence *evidence)
 {
-    const size_t most_at_once = workers_by_default();
-    const Rounds rounds = schedule_launches(plan, evidence, most_at_once);
+    /* One more than the cores, so that a short launch does not wait for the long ones. */
+    const size_t most_at_once = workers_by_default() + 1;
+    const Rounds rounds = schedule_launches(plan, evidence, workers_by_default());
     StartedTwins *twins = pool_allocate(rounds.count * sizeof *twins);
     LaunchOutcome outcome = {0};
     bool has_failed = false;

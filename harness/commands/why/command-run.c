@@ -130,6 +130,13 @@ const CommandRun *command_run_finish(const Question *question, CommandRun *run)
     return run;
 }
 
+bool command_run_is_sound(const CommandRun *run)
+{
+    return !run->outcome.no_lab && !launch_gave_up(&run->outcome) &&
+           run->watched.stop != STOP_DISK && (run->outcome.probed || run->refused) &&
+           !run->outcome.unconfined;
+}
+
 bool command_run_succeeds(const CommandRun *run)
 {
     return run->status == 0 || run->watched.stop == STOP_SERVES ||

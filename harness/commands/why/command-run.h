@@ -7,5 +7,7 @@
 /* It goes on beside the caller, until that finishes it. */
 CommandRun *command_run_start(const Question *question, CommandRunOptions options);
 const CommandRun *command_run_finish(const Question *question, CommandRun *run);
+/* It ran in a sandbox, or was refused, and the lab held. */
+bool command_run_is_sound(const CommandRun *run);
 /* It ended with status 0, or got as far as waiting for its users. */
 bool command_run_succeeds(const CommandRun *run);

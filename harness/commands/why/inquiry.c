@@ -180,6 +180,12 @@ const RunRecord *inquiry_run(Inquiry *inquiry, RemedyList opened, CommandRunOpti
     return record;
 }
 
+bool inquiry_may_run(Inquiry *inquiry)
+{
+    inquiry->was_cut_short |= inquiry->runs >= INQUIRY_MOST_RUNS;
+    return !inquiry->was_cut_short;
+}
+
 const RunRecord *inquiry_try(Inquiry *inquiry, RemedyList opened, bool is_traced)
 {
     CommandRunOptions options = inquiry_options(inquiry, opened);

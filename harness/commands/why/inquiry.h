@@ -41,11 +41,14 @@ typedef struct {
     Table told;                  /* the keys of the denials that the user has been shown */
     size_t runs;                 /* under Claude Code */
     int seconds;                 /* that a run may take */
+    bool was_cut_short;          /* by the limit on runs */
 } Inquiry;
 
 Inquiry *inquiry_start(const Question *question);
 /* The options that every run of this inquiry has. */
 CommandRunOptions inquiry_options(const Inquiry *inquiry, RemedyList opened);
+/* False, and from then on `was_cut_short`, at the limit on runs. */
+bool inquiry_may_run(Inquiry *inquiry);
 /* Runs the command. If the lab gets in its way, that is mended, and it runs again. */
 const RunRecord *inquiry_run(Inquiry *inquiry, RemedyList opened, CommandRunOptions options);
 /* Runs it with those remedies, unless that has been done. */

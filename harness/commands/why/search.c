@@ -1,10 +1,11 @@
 #include "commands/why/search.h"
 
 #include "base/path.h"
-#include "commands/why/command-shell.h"
+#include "commands/why/fewest.h"
+#include "commands/why/guesses.h"
 #include "snapshot/scripts.h"
 
-enum { MOST_FILES_FOR_A_FOLDER = 3, MOST_REPEATS = 6, SECONDS_TO_TRACE_A_HANG = 10 };
+enum { MOST_REPEATS = 6, SECONDS_TO_TRACE_A_HANG = 10 };
 
 /* What the repeats of a command may cost together, and the least that each one does. */
 static const double REPEAT_SECONDS = 1, LAB_SECONDS = 0.05;
@@ -14,21 +15,7 @@ typedef struct {
     bool traces;        /* its output did not tell enough */
     bool tries_choices; /* also what only the user may open */
     Strings goal;       /* what a run has to reach; if empty, it has to work */
-    bool was_cut_short;
 } Search;
-
-static bool may_run(Search *search)
-{
-    search->was_cut_short |= search->inquiry->runs >= INQUIRY_MOST_RUNS;
-    return !search->was_cut_short;
-}
-
-static bool is_sound(const CommandRun *run)
-{
-    return !run->outcome.no_lab && !launch_gave_up(&run->outcome) &&
-           run->watched.stop != STOP_DISK && (run->outcome.probed || run->refused) &&
-           !run->outcome.unconfined;
-}
 
 /* Opening a path makes the folders above it appear. */
 static bool leads_to_another(const Inquiry *inquiry, const Obstacle *obstacle)
@@ -71,7 +58,7 @@ static bool opens_folder_for_reading(const Question *question, RemedyList remedi
 static const RunRecord *advance(Search *search, const RunRecord *latest)
 {
     Inquiry *inquiry = search->inquiry;
-    while (!latest->works && may_run(search)) {
+    while (!latest->works && inquiry_may_run(inquiry)) {
         const size_t before = inquiry->records.count;
         const RemedyList candidates = list_candidates(search);
         const RunRecord *next =
@@ -79,7 +66,7 @@ static const RunRecord *advance(Search *search, const RunRecord *latest)
                         search->traces || opens_folder_for_reading(inquiry->question, candidates));
         if (next->run->watched.stop == STOP_DISK)
             return next;
-        if (!is_sound(next->run))
+        if (!command_run_is_sound(next->run))
             break;
         if (inquiry->records.count == before)
             return next;
@@ -93,7 +80,8 @@ static const RunRecord *advance(Search *search, const RunRecord *latest)
 static void advance_in_place(Search *search, SearchOutcome *outcome)
 {
     Inquiry *inquiry = search->inquiry;
-    while (!outcome->furthest->works && is_sound(outcome->furthest->run) && may_run(search)) {
+    while (!outcome->furthest->works && command_run_is_sound(outcome->furthest->run) &&
+           inquiry_may_run(inquiry)) {
         const Remedy *last = NULL;
         EACH (obstacle, inquiry->obstacles) {
             const Remedy *remedy = obstacle->remedy;
@@ -131,148 +119,6 @@ bool search_control_needs_outside(const Inquiry *inquiry)
         if (record->run->passed_hosts.count)
             return true;
     return false;
-}
-
-static void guess_sockets(Search *search, const CommandRun *latest)
-{
-    const Findings denials = search->inquiry->control->denials;
-    EACH (denial, denials) {
-        if (denial->kind != KIND_DENIED_SOCKET)
-            continue;
-        const Finding *unnamed =
-            denial_create(KIND_DENIED_SOCKET,
-                          (Attempt){OP_UNIX, .target = "", .program = denial->attempt.program},
-                          *denial->decision, search->inquiry->question->machine);
-        inquiry_add(search->inquiry, unnamed, latest)->is_guess = true;
-    }
-}
-
-static void guess_variables(Search *search, const CommandRun *latest)
-{
-    const Question *question = search->inquiry->question;
-    const Strings names = variables_names(question);
-    EACH (name, names) {
-        const Finding *denial =
-            denial_create(KIND_DENIED_VARIABLE, (Attempt){OP_ENV, .target = name},
-                          policy_decide(question->plan->policy, OP_ENV, name), question->machine);
-        if (denial->decision->verdict == VERDICT_DENY)
-            inquiry_add(search->inquiry, denial, latest)->is_guess = true;
-    }
-}
-
-/* git lists them as new files, with no error, and a script may ask for a clean tree. */
-static void guess_placeholders(Search *search, const CommandRun *latest)
-{
-    const Question *question = search->inquiry->question;
-    EACH (obstacle, search->inquiry->obstacles)
-        if (obstacle->denial->kind == KIND_DENIED_BY_PLACEHOLDER)
-            return;
-    EACH (path, latest->watched.placeholders)
-        if (question->machine->git_root && path_within(path, question->machine->project) &&
-            question_file_kind(question, path) == FILE_MISSING) {
-            const Finding *denial = denial_create(
-                KIND_DENIED_BY_PLACEHOLDER, (Attempt){OP_READ, .target = path, .program = "git"},
-                policy_decide(question->plan->policy, OP_WRITE, path), question->machine);
-            inquiry_add(search->inquiry, denial, latest)->is_guess = true;
-            return;
-        }
-}
-
-static bool meets_goal(const Search *search, const RunRecord *record)
-{
-    bool has_all = search->goal.count && is_sound(record->run);
-    EACH (mark, search->goal)
-        has_all &= strings_have(record->reached, mark);
-    return has_all || record->works;
-}
-
-/* That it fails without one remedy has to be seen after it has worked: the first failure may have
- * been chance. A prompt stays until it is mended, whatever else is opened. */
-static bool suffices(Search *search, RemedyList opened, const RunRecord *furthest, bool is_proof)
-{
-    Inquiry *inquiry = search->inquiry;
-    const bool needs_trace = search->goal.count && furthest->run->options.is_traced;
-    EACH (record, inquiry->records)
-        if (is_sound(record->run) && remedies_are_among(opened, record->opened) &&
-            record->run->options.is_traced >= needs_trace &&
-            (!is_proof || record->number > furthest->number || !furthest->works) &&
-            (!meets_goal(search, record) || record->run->asked > furthest->run->asked))
-            return false;
-    if (!may_run(search))
-        return false;
-    CommandRunOptions options = inquiry_options(inquiry, opened);
-    options.is_traced = needs_trace;
-    const RunRecord *record = inquiry_run(inquiry, opened, options);
-    return meets_goal(search, record) && record->run->asked <= furthest->run->asked;
-}
-
-/* Takes as much of `doubtful` out of `kept` as can be spared, by halving. */
-static RemedyList drop_unneeded(Search *search, RemedyList kept, RemedyList doubtful,
-                                const RunRecord *furthest)
-{
-    RemedyList without = {0};
-    EACH (remedy, kept)
-        if (!remedies_have(doubtful, remedy))
-            LIST_ADD(without, remedy);
-    if (!doubtful.count || suffices(search, without, furthest, doubtful.count == 1))
-        return without;
-    if (doubtful.count == 1)
-        return kept;
-    const size_t half = doubtful.count / 2;
-    kept = drop_unneeded(search, kept, (RemedyList){doubtful.items, half, 0}, furthest);
-    return drop_unneeded(search, kept,
-                         (RemedyList){doubtful.items + half, doubtful.count - half, 0}, furthest);
-}
-
-static RemedyList minimise(Search *search, const RunRecord *furthest)
-{
-    RemedyList choices = {0}, others = {0};
-    EACH (remedy, furthest->opened)
-        if (remedy->cost)
-            LIST_ADD(choices, remedy);
-        else
-            LIST_ADD(others, remedy);
-    return drop_unneeded(search, drop_unneeded(search, furthest->opened, choices, furthest), others,
-                         furthest);
-}
-
-/* A program that finds no folder never asks for the files in it. Once it has, they may be enough.
- */
-static RemedyList narrow_reads(Search *search, RemedyList needed, const RunRecord *furthest)
-{
-    Inquiry *inquiry = search->inquiry;
-    const Question *question = inquiry->question;
-    RemedyList narrower = {0};
-    EACH (remedy, needed) {
-        Attempts files = {0};
-        const bool is_read_folder = remedy->opened && remedy->opens_for == OP_READ &&
-                                    question_file_kind(question, remedy->opened) == FILE_FOLDER;
-        for (size_t i = 0; is_read_folder && i < furthest->run->attempts.count; i++) {
-            const Attempt attempt = furthest->run->attempts.items[i];
-            if (attempt.op == OP_READ && !attempt.only_looks && !attempt.error &&
-                path_within(attempt.target, remedy->opened) &&
-                question_file_kind(question, attempt.target) == FILE_REGULAR)
-                LIST_ADD(files, attempt);
-        }
-        if (!files.count || files.count > MOST_FILES_FOR_A_FOLDER) {
-            LIST_ADD(narrower, remedy);
-            continue;
-        }
-        EACH (file, files) {
-            file.program = NULL;
-            const Finding *denial = denial_create(
-                KIND_DENIED_READ, file, policy_decide(question->plan->policy, OP_READ, file.target),
-                question->machine);
-            const Remedy *found = denial->decision->verdict == VERDICT_DENY
-                                      ? inquiry_add(inquiry, denial, furthest->run)->remedy
-                                      : NULL;
-            if (found && !remedies_have(narrower, found))
-                LIST_ADD(narrower, found);
-        }
-    }
-    return !remedies_are_among(needed, narrower) && suffices(search, narrower, furthest, false)
-               ? narrower
-               : needed;
 }
 
 static bool was_met(const Obstacle *obstacle, const RunRecord *record)
@@ -333,21 +179,21 @@ static bool try_the_rest(Search *search, const RunRecord **furthest)
         return false;
     /* Sockets first, since their names cannot be taken from a run that has seen a secret. */
     const size_t known = inquiry->obstacles.count;
-    guess_sockets(search, run);
+    guess_sockets(inquiry, run);
     if (inquiry->obstacles.count > known) {
         inquiry_reconsider(inquiry);
         RemedyList opened = list_candidates(search);
         LIST_ADD(opened, inquiry->obstacles.items[known]->remedy);
         const RunRecord *record = inquiry_try(inquiry, opened, true);
         inquiry_learn(inquiry, record);
-        *furthest = is_sound(record->run) ? record : *furthest;
+        *furthest = command_run_is_sound(record->run) ? record : *furthest;
     }
     search->tries_choices = true;
     *furthest = advance(search, *furthest);
     if (!(*furthest)->works)
-        guess_variables(search, run);
+        guess_variables(inquiry, run);
     if (!(*furthest)->works && !search_control_needs_outside(inquiry))
-        guess_placeholders(search, run);
+        guess_placeholders(inquiry, run);
     *furthest = advance(search, *furthest);
     return (*furthest)->run->watched.stop != STOP_DISK;
 }
@@ -395,7 +241,7 @@ static bool start_tracing(Search *search, SearchOutcome *outcome)
     if (!hangs && outcome->own->run->watched.stop != STOP_RESTARTS)
         inquiry_start_control(inquiry);
     const RunRecord *traced = inquiry_run(inquiry, (RemedyList){0}, options);
-    if (!is_sound(traced->run))
+    if (!command_run_is_sound(traced->run))
         return true;
     inquiry_forget(inquiry);
     inquiry_learn(inquiry, traced);
@@ -439,7 +285,7 @@ static void find_needed(Search *search, SearchOutcome *outcome)
     const RunRecord *furthest = outcome->furthest;
     const Repeats repeats =
         furthest->works ? start_repeats(search->inquiry, furthest) : (Repeats){0};
-    outcome->needed = narrow_reads(search, minimise(search, furthest), furthest);
+    outcome->needed = fewest_remedies(search->inquiry, furthest, search->goal);
     outcome->is_flaky =
         repeats_differ(search->inquiry, repeats) || (furthest->works && !outcome->needed.count);
     if (outcome->is_flaky)
@@ -458,7 +304,7 @@ static void search_on_copies(Search *search, SearchOutcome *outcome)
         aim_at_remaining(search, outcome);
     if (outcome->furthest->works || search->goal.count)
         find_needed(search, outcome);
-    outcome->was_cut_short = search->was_cut_short;
+    outcome->was_cut_short = search->inquiry->was_cut_short;
 }
 
 static bool hides_errors(const Question *question)
@@ -503,7 +349,7 @@ SearchOutcome search_fewest_remedies(const Question *question)
     /* Then only a prompt can have stopped it. */
     if (own->run->outcome.unconfined && !is_in_place && inquiry_control(inquiry)->works)
         outcome.remaining = find_remaining(inquiry, own);
-    if (!is_sound(own->run))
+    if (!command_run_is_sound(own->run))
         return outcome;
     if (!own->works && !is_in_place) {
         search_on_copies(&search, &outcome);
