@@ -193,9 +193,12 @@ static bool is_news(const Change *change)
 static const char *news_of(const Change *change)
 {
     const FindingRecord *finding = change_finding(change);
-    if (finding)
-        return finding->target ? text_format("%s: %s", literal(finding->target), finding->message)
-                               : finding->message;
+    if (finding) {
+        /* The host that shows an open network is our own. */
+        const char *subject =
+            finding->kind == EXPOSURE_NETWORK ? finding->rule.text : finding->target;
+        return phrase_pair(subject ? literal(subject) : NULL, ": ", finding->message);
+    }
     const CheckRecord *check = change->check_after ? change->check_after : change->check_before;
     const CheckRecord shown = check_without_canaries(check);
     if (!change->check_after)

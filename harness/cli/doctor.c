@@ -117,6 +117,9 @@ static Headline headline_of_machine(Diagnoses diagnoses)
             LIST_ADD(faults, diagnosis.subject);
     if (is_healthy(diagnoses))
         return (Headline){"✓", "The sandbox works on this machine", TONE_GOOD};
+    if (getenv("SANDBOX_RUNTIME"))
+        return (Headline){"?", "This is inside a sandbox, so it says little about your machine",
+                          TONE_WARN};
     return (Headline){"✗",
                       phrase_pair("The sandbox is not in working order on this machine", ": see ",
                                   text_join(faults, ", ")),

@@ -1,5 +1,8 @@
 #include "base/bundle.h"
 #include "base/escape.h"
+#include <string.h>
+
+#include "base/path.h"
 #include "cli/commands.h"
 #include "cli/fail.h"
 #include "cli/options.h"
@@ -268,6 +271,12 @@ int command_explain(int argc, char **argv)
         const char *error = requested_check_parse(operand, &requested);
         if (error)
             fail(EXIT_USAGE, "\"%s\": %s", operand, error);
+        if (operations[requested.op].target == TARGET_PATH && !strchr("/~", *requested.target) &&
+            !text_equals(options->folder, request.machine.project))
+            requested.target = text_format(
+                "%s%s",
+                machine_abbreviate(&request.machine, path_join(options->folder, requested.target)),
+                text_ends(requested.target, "/") ? "/" : "");
         LIST_ADD(request.expectations.requested_checks, requested);
     }
     const Setup *setup = setup_without_backend(&request, choices.release);

@@ -286,6 +286,37 @@ static void take_more_projects(Parsing *parsing)
             LIST_ADD(options->projects, parsing->project = path);
 }
 
+static void describe_machine(Options *options, Platform platform, const char *project)
+{
+    Machine *machine = &options->request.machine;
+    const char *error;
+    fail_unless(
+        machine_describe(machine, "", platform, project, machine_host_environment(), &error),
+        EXIT_USAGE, &error);
+    options->folder = machine->project;
+    project = options->projects.count ? machine->project : machine_session_project(machine);
+    if (!text_equals(project, machine->project))
+        fail_unless(machine_describe(machine, "", platform, project, machine->environment, &error),
+                    EXIT_USAGE, &error);
+    own_path_restrict(machine);
+}
+
+/* A sandbox can hide the settings that make it. */
+static void require_settings_in_sight(const Request *request)
+{
+    const Machine *machine = &request->machine;
+    bool is_given = false, is_on = machine_variable(machine, SCRUB_VARIABLE) != NULL;
+    EACH (file, request->files) {
+        is_given |= request->launch.candidates[file->scope] != NULL;
+        is_on |= json_is_true(json_at(file->document.root, KEY_SANDBOX_ENABLED));
+    }
+    if (machine_is_in_sandbox(machine) && !is_given &&
+        !(is_on && machine_has(machine, machine->config)))
+        fail(EXIT_INCONCLUSIVE,
+             "this is inside a sandbox whose settings cannot be seen from here. The user can type "
+             "`!sandcheck …` in Claude Code, or run it in a terminal");
+}
+
 Options *options_parse(const Command *command, int argc, char **argv)
 {
     Options *options = NEW(Options);
@@ -304,9 +335,8 @@ Options *options_parse(const Command *command, int argc, char **argv)
         take_more_projects(&parsing);
 
     if (!command->works_in_sandbox)
-        options_require_no_sandbox(command->name);
-    const char *error;
-    Strings environment = machine_host_environment();
+        options_require_no_sandbox(argc > 1 ? text_format("%s …", command->name) : command->name);
+    const Strings environment = machine_host_environment();
     Platform platform = command->platform ? *command->platform : machine_host_platform();
     const bool has_several = options->projects.count > 1;
     if (has_several && (!command->takes_projects || parsing.choices.srt_settings))
@@ -315,11 +345,9 @@ Options *options_parse(const Command *command, int argc, char **argv)
              : command->takes_projects ? "--srt-settings"
                                        : command->name);
     if (!command->brings_machines && !(has_several && command->takes_projects)) {
-        fail_unless(
-            machine_describe(&request->machine, "", platform, parsing.project, environment, &error),
-            EXIT_USAGE, &error);
-        own_path_restrict(&request->machine);
+        describe_machine(options, platform, parsing.project);
         targets_read_settings(request, &parsing.choices);
+        require_settings_in_sight(request);
     } else if (parsing.choices.srt_settings) {
         fail(EXIT_USAGE, "`sandcheck %s` brings its own settings, and takes no --srt-settings",
              command->name);

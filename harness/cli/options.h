@@ -30,6 +30,7 @@ typedef struct {
     Request request;  /* with the first backend */
     Requests targets; /* the same for each --backend and --claude */
     const char *format, *output;
+    const char *folder; /* the project, or where Claude has gone in it */
     bool verbose;
     Strings given;      /* the shared options that say what is measured, word by word */
     bool is_repeatable; /* a report may show them */

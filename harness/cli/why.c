@@ -266,10 +266,9 @@ static const WhyAnswer *find_answer(const Options *options, WhyChoices *choices)
         return setup && setup->lab == LAB_PLAIN ? answer_with_canary_proof(told, setup) : told;
     }
     if (choices->log)
-        return answer_from_output(request, why,
-                                  (CommandOutput){why->command, request->machine.project,
-                                                  .output = read_log(choices->log)},
-                                  NULL);
+        return answer_from_output(
+            request, why,
+            (CommandOutput){why->command, options->folder, .output = read_log(choices->log)}, NULL);
     consent_start(&request->machine, why->is_online, why->will_write);
     const char *error;
     progress_show("Reading your settings");

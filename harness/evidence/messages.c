@@ -257,9 +257,14 @@ static int find_operation(const Message *message, const char *text, Strings path
     return -1;
 }
 
-static bool has_extension(const char *path)
+/* And not a folder, as far as its name or the words around it tell. */
+static bool is_file(const Message *message, const char *path, Strings paths)
 {
-    return strchr(path_name(path) + 1, '.') != NULL;
+    const char *text = text_format("%s\n%s", message->line, message->around.items[0]);
+    EACH (named, paths)
+        text = text_replace(text, named, "");
+    return strchr(path_name(path) + 1, '.') ||
+           find_phrase(message->reader->known, "wordsForFiles", text_lower(text));
 }
 
 static void take_paths(const Message *message, Strings paths, bool are_on_line)
@@ -276,7 +281,7 @@ static void take_paths(const Message *message, Strings paths, bool are_on_line)
     const bool must_write = text_equals(message->error, "EROFS");
     const bool is_guess = op < 0 && !must_write;
     if (op < 0 || (must_write && !operations[op].writes))
-        op = has_extension(target) ? OP_CREATE : OP_MKDIR;
+        op = is_file(message, target, paths) ? OP_CREATE : OP_MKDIR;
     if (source &&
         json_lists_pattern_for(json_object_get(reader->known, "privateOnMacos"), source) &&
         policy_is_macos(reader->policy))
@@ -333,15 +338,23 @@ static void take_excerpt(MessageReader *reader, const Excerpt *excerpt)
         take_paths(&message, near.count ? near : named, has_path || !near.count);
 }
 
-/* A command often starts with `cd`, and its messages then name files from there. */
+/* After `cd`, or an option such as that of `tar -C`, messages name files from that folder. */
 static void read_command(MessageReader *reader)
 {
     const CommandLine line = shell_parse(reader->command);
     EACH (part, line.parts) {
-        if (part.words.count == 2 && text_equals(part.words.items[0], "cd") && !reader->program)
+        if (!part.words.count)
+            continue;
+        const char *program = path_name(part.words.items[0]);
+        const char *option = json_text(json_object_get(reader->known, "folderOptions"), program);
+        for (size_t i = 1; option && i + 1 < part.words.count; i++)
+            if (text_equals(part.words.items[i], option) &&
+                (!reader->program || strchr(reader->command, '|')))
+                reader->folder = resolve(reader, part.words.items[i + 1]);
+        if (part.words.count == 2 && text_equals(program, "cd") && !reader->program)
             reader->folder = resolve(reader, part.words.items[1]);
-        else if (part.words.count && !reader->program)
-            reader->program = path_name(part.words.items[0]);
+        else if (!reader->program)
+            reader->program = program;
     }
 }
 

@@ -25,7 +25,8 @@ static const char *target_of(FindingKind kind, const Attempt *attempt, const Mac
                                                       : target;
 }
 
-static const char *cause_of(FindingKind kind, const Attempt *attempt, const Decision *decision)
+static const char *cause_of(FindingKind kind, const Attempt *attempt, const Decision *decision,
+                            const Machine *machine)
 {
     const char *reason = decision->reason ? decision->reason : "";
     switch (kind) {
@@ -39,7 +40,9 @@ static const char *cause_of(FindingKind kind, const Attempt *attempt, const Deci
                    : "Claude Code asks before it runs this.";
     case KIND_DENIED_READ:
         return text_equals(attempt->error, "ENOENT")
-                   ? text_format("%s It exists, but looks missing.", reason)
+                   ? text_format("%s %s", reason,
+                                 machine_is_in_sandbox(machine) ? "If it exists, it looks missing."
+                                                                : "It exists, but looks missing.")
                    : reason;
     case KIND_DENIED_WRITE:
         return attempt->error ? reason : text_format("%s The write succeeds, and is lost.", reason);
@@ -56,9 +59,9 @@ const Finding *denial_create(FindingKind kind, Attempt attempt, Decision decisio
 {
     Decision *kept = NEW(Decision);
     *kept = decision;
-    return finding_create((Finding){kind, target_of(kind, &attempt, machine),
-                                    cause_of(kind, &attempt, kept), json_text(attempt.sign, "fix"),
-                                    decision.entry, .attempt = attempt, .decision = kept});
+    return finding_create((Finding){
+        kind, target_of(kind, &attempt, machine), cause_of(kind, &attempt, kept, machine),
+        json_text(attempt.sign, "fix"), decision.entry, .attempt = attempt, .decision = kept});
 }
 
 const char *denial_key(const Finding *denial)

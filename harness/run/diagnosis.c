@@ -1,5 +1,7 @@
 #include "run/diagnosis.h"
 
+#include <string.h>
+
 #include "base/bundle.h"
 #include "base/path.h"
 #include "evidence/messages.h"
@@ -18,21 +20,35 @@ const Diagnoser *diagnoser_create(const Request *request, const char *version)
     return diagnoser;
 }
 
-/* What such a command prints is the content of some file. */
-static bool only_shows_text(const char *command)
+/* What such a command prints is the content of some file, or its own words. */
+static bool shows_text(const char *command)
 {
     const CommandLine line = shell_parse(command);
+    bool only_views = line.parts.count;
     EACH (part, line.parts)
-        if (part.outputs.count ||
-            !json_lists_pattern_for(json_object_get(bundle_data("why.json"), "viewers"),
-                                    text_format("%s ", text_join(part.words, " "))))
-            return false;
-    return line.parts.count;
+        only_views &= json_lists_pattern_for(json_object_get(bundle_data("why.json"), "viewers"),
+                                             text_format("%s ", text_join(part.words, " ")));
+    return only_views || messages_tell_of_denial(excerpts_of(command));
+}
+
+/* Even such a command can be refused a file that it names. */
+static bool names_denied_file(const char *command, const Finding *denial)
+{
+    const char *name = path_name(denial->attempt.target);
+    if (denial->kind == KIND_DENIED_READ)
+        return text_contains(command, name);
+    const CommandLine line = shell_parse(command);
+    EACH (part, line.parts)
+        EACH (output, part.outputs)
+            if (operations[denial->attempt.op].writes && text_equals(path_name(output), name))
+                return true;
+    return false;
 }
 
 bool diagnosis_may_be_denied(CommandOutput told)
 {
-    return messages_tell_of_denial(told.output) && !only_shows_text(told.command);
+    return messages_tell_of_denial(told.output) &&
+           (!shows_text(told.command) || strchr(told.command, '>'));
 }
 
 Findings diagnosis_denials(const Diagnoser *diagnoser, CommandOutput told)
@@ -44,11 +60,13 @@ Findings diagnosis_denials(const Diagnoser *diagnoser, CommandOutput told)
         (DenialEvidence){policy, diagnoser->judging, diagnoser->setup->snapshot,
                          .attempts = messages_read(told.output, told.command, told.folder, policy),
                          .applied = diagnoser->applied});
-    const bool may_quote = found.count && told.has_succeeded && only_shows_text(told.command);
+    const bool may_quote = found.count && told.has_succeeded && shows_text(told.command);
+    /* On Linux a command reaches the server that it has started, once that listens. */
+    const bool may_serve = !policy_is_macos(policy) && shell_parse(told.command).background;
     Findings denials = {0};
     EACH (denial, found) {
-        if (may_quote && (denial->kind != KIND_DENIED_READ ||
-                          !text_contains(told.command, path_name(denial->attempt.target))))
+        if ((may_quote && !names_denied_file(told.command, denial)) ||
+            (may_serve && denial->kind == KIND_DENIED_LOCALHOST))
             continue;
         const Finding *exclusion =
             denials.count ? NULL : denials_find_exclusion(policy, told.command);

@@ -1,5 +1,6 @@
 #include "settings/machine.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -173,10 +174,27 @@ static void find_temp(Machine *machine)
                                                               : chosen;
     const char *name = text_format("claude-%u", (unsigned)machine->user);
     /* In the sandbox TMPDIR is that folder already. */
-    if (machine_is_in_sandbox(machine) && text_equals(path_name(root), name))
-        root = machine->system_temp = path_parent(root);
+    const char *given = folder_variable(machine, "TMPDIR");
+    if (machine_is_in_sandbox(machine) && given && text_equals(path_name(given), name))
+        chosen = root = machine->system_temp = path_parent(given);
     machine->temp = path_join(root, name);
     machine->own_temp = path_join(chosen ? chosen : root, name);
+}
+
+/* Claude Code keeps a temporary folder for each session, in one that is named after the project. */
+const char *machine_session_project(const Machine *machine)
+{
+    const char *session = machine_variable(machine, "CLAUDE_CODE_SESSION_ID");
+    if (!session || !machine_is_in_sandbox(machine))
+        return machine->project;
+    for (const char *folder = machine->project; folder[1]; folder = path_parent(folder)) {
+        char *name = text_format("%s", folder);
+        for (char *at = name; *at; at++)
+            *at = isalnum((unsigned char)*at) ? *at : '-';
+        if (machine_has(machine, text_format("%s/%s/%s", machine->temp, name, session)))
+            return folder;
+    }
+    return machine->project;
 }
 
 const Machine *machine_with_variables(const Machine *machine, Strings assignments)

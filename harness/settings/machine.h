@@ -40,6 +40,9 @@ bool machine_describe(Machine *described, const char *root, Platform platform, c
 const char *machine_variable(const Machine *machine, const char *name);
 /* Whether sandcheck itself runs in a sandbox, and so sees only what commands see. */
 bool machine_is_in_sandbox(const Machine *machine);
+/* Inside the sandbox, the folder in which Claude Code started: Claude may have left it with `cd`.
+ */
+const char *machine_session_project(const Machine *machine);
 /* Where `path` of that machine is on this one. */
 const char *machine_disk_path(const Machine *machine, const char *path);
 /* Whether anything is there, a broken link included. */

@@ -89,3 +89,32 @@ reads() { exits why "$1" --log - "${@:3}" <<<"$2"; }
     says "create ~/x"
     [ "$(grep -c 'inside a sandbox.*`!sandcheck ' <<<"$output")" = 3 ]
 }
+
+@test "inside the sandbox the project is where Claude Code started, and hidden settings give no answer" {
+    put project/.env
+    mkdir "$PROJECT/sub"
+    works 'cd sub' "$SANDCHECK explain read:../.env" "$SANDCHECK explain write:../README"
+    says "deny  read:./.env"
+    says "allow  write:./README"
+    sandbox_settings '"filesystem": {"denyRead": ["~/"], "allowRead": ["~/project"]}' '"permissions": {"allow": ["Bash"]}'
+    fails "$SANDCHECK explain write:/opt/x"
+    says "cannot be seen from here"
+}
+
+@test "a file is told from a folder, and its name is taken from where the program stands" {
+    put work/old
+    local words
+    for words in "Error: EROFS: read-only file system, open '$TEST_HOME/work/j'" \
+        "java.io.FileNotFoundException: $TEST_HOME/work/j (Read-only file system)" \
+        "Error: unable to open database \"$TEST_HOME/work/j\": unable to open database file"; do
+        reads 1 "$words" -- make
+        holds '.denials[0] | .op == "create" and .target == "~/work/j"'
+    done
+    reads 1 'tar: README: Cannot open: Read-only file system' -- tar xf x.tar -C "$TEST_HOME/work"
+    holds '.denials[0] | .op == "create" and .target == "~/work/README"'
+    reads 3 'Author identity unknown' -- git commit
+    put .gitconfig
+    sandbox_settings '"filesystem": {"denyRead": ["~/"], "allowRead": ["~/project"]}'
+    reads 1 'Author identity unknown' -- git commit
+    holds '.denials[0].target == "~/.gitconfig"'
+}

@@ -83,6 +83,9 @@ hook() {
         session true
         holds '.person[0] | contains("sandbox is off")'
     done
+    edit '.sandbox.enabled = true | .sandbox.filesystem.allowRead = ["~/.ssh"]'
+    session true
+    holds '.person[0] | contains("~/.ssh")'
 }
 
 @test "another release of Claude Code is checked again" {
@@ -138,4 +141,23 @@ hook() {
     mkdir -p "$TEST_HOME/.local/bin" "$PROJECT/sub"
     session 'cd sub' 'mkdir -p ~/.cache/tool'
     holds 'any(.person[]; contains(".local/bin")) and (.model[0] | contains("cd sub && mkdir"))'
+}
+
+@test "an added folder is told of when it appears" {
+    edit '.permissions.additionalDirectories = ["~/.local/bin"]'
+    TEST_PATH=$TEST_HOME/.local/bin:$TEST_PATH
+    install
+    mkdir -p "$TEST_HOME/.local/bin"
+    session true
+    holds 'any(.person[]; contains(".local/bin"))'
+}
+
+@test "a command that only repeats an error is not blamed, unless it was refused a file of its own" {
+    install
+    commit_all "$PROJECT" 2>/dev/null
+    echo "touch: cannot touch '$TEST_HOME/x': Read-only file system" >"$PROJECT/old.log"
+    session 'git -c user.name=a -c user.email=a@example.test commit --allow-empty -m "connect ECONNREFUSED 127.0.0.1:6379"' \
+        'grep touch old.log | sort | uniq' 'cat old.log >copy; cat copy' \
+        'sleep 1 & curl -sS http://127.0.0.1:8123/' 'cat old.log >~/work/copy; echo done'
+    holds '(.model | length) == 1 and (.model[0] | contains("~/work"))'
 }

@@ -36,6 +36,8 @@ static const char *name_place(const Diagnoser *diagnoser, const Finding *denial)
     const char *shown = machine_abbreviate(machine, path);
     if (text_equals(path, machine->home))
         return "a place in the home";
+    if (text_equals(path, machine->project))
+        return "a place in the project";
     if (strlen(shown) > LONGEST_NAME || strpbrk(shown, " \t\n`"))
         return "a file";
     return text_equals(path, denial->attempt.target) || text_equals(path, cache)

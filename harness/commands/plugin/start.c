@@ -8,6 +8,7 @@
 #include "base/redact.h"
 #include "commands/plugin/plugin.h"
 #include "drafts/replace.h"
+#include "policy/paths.h"
 #include "reports/clean.h"
 #include "reports/findings.h"
 #include "reports/pages.h"
@@ -28,11 +29,14 @@ static void add_program(Buffer *state, const char *path)
 }
 
 /* On Linux a grant starts to count when its path appears. */
-static void add_granted(Buffer *state, const Machine *machine, const json_t *root)
+static void add_granted(Buffer *state, const Request *request)
 {
-    const Strings granted = json_strings(json_at(root, KEY_ALLOW_WRITE));
-    EACH (path, granted)
-        buffer_add(state, machine_has(machine, machine_expand(machine, path)) ? "+" : "-");
+    const Setup *setup = setup_without_backend(request, NULL);
+    const Policy *policy =
+        policy_build(setup->settings, AS_WRITTEN, snapshot_links(setup->snapshot));
+    EACH (rule, policy->paths->all)
+        if (rule->effect == EFFECT_GRANT && !rule->record)
+            buffer_add(state, machine_has(&request->machine, rule->pattern.base) ? "+" : "-");
 }
 
 /* Of all that a check depends on, and that can be looked at in no time. */
@@ -47,10 +51,10 @@ static const char *fingerprint_of(const Request *request)
                                                                       : "claude"));
     for (size_t i = 0; i < COUNT(programs); i++)
         add_program(&state, file_find_program(programs[i], request->machine.own_path));
+    add_granted(&state, request);
     /* What else Claude Code saves there, such as a theme, changes the file and no rule. */
     EACH (file, request->files) {
         json_t *root = json_copy(file->document.root);
-        add_granted(&state, &request->machine, root);
         json_object_del(root, "model");
         json_object_del(root, "theme");
         buffer_format(&state, "%s\n%s\n", file->label,
@@ -95,7 +99,7 @@ static const char *find_news(const Result *before, const Result *after)
     if (after->verdict == RESULT_INCONCLUSIVE &&
         !(before && before->verdict == RESULT_INCONCLUSIVE))
         return headline_text(after);
-    if (!before || has_no_sandbox(before))
+    if (!before)
         return after->verdict == RESULT_FAILS ? headline_text(after) : NULL;
     const Strings news = changes_news(before, after);
     if (!news.count)
@@ -127,8 +131,8 @@ PluginAnswer plugin_greet(const Request *request)
     const Result *before = stored ? cleaned(result_from_json(stored)) : NULL;
     const Result *measured = run_result(run_check(request)), *after = cleaned(measured);
     const char *alarm = has_no_sandbox(after) ? headline_text(after) : NULL;
-    /* A check that could not be made leaves the last one that was, for the next comparison. */
-    if (after->verdict != RESULT_INCONCLUSIVE || !before || alarm)
+    /* The next start is compared with the last sandbox that could be checked. */
+    if (!alarm && (after->verdict != RESULT_INCONCLUSIVE || !before))
         remember(result_path, redact_json(result_to_json(measured)));
     json_t *fresh = json_pack("{ss}", "fingerprint", fingerprint);
     json_set_text(fresh, "alarm", alarm);
