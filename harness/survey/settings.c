@@ -1,6 +1,7 @@
 /* What the settings leave open on their face, with no check needed to see it. */
 #include <fnmatch.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/bundle.h"
 #include "base/path.h"
@@ -174,6 +175,14 @@ static void add_listed_openings(Planner *planner)
     }
 }
 
+/* Each sandbox gets a new /proc, which no rule reaches. A container has made it read-only. */
+static void add_root_user(Planner *planner)
+{
+    if (planner->settings->machine->user == 0 && planner->request.layout.home == HOME_MIRROR &&
+        snapshot_allows(planner->snapshot, "/proc/sys/kernel/core_pattern", W_OK))
+        add(planner, (Finding){KIND_ROOT_USER, .target = "/proc/sys"});
+}
+
 void survey_broad_rules(Planner *planner)
 {
     EACH (rule, planner->policy->permissions) {
@@ -207,6 +216,7 @@ void survey_settings(Planner *planner)
     }
     survey_account_file(planner);
     survey_instructions(planner);
+    add_root_user(planner);
     add_listed_openings(planner);
     add_broad_grants(planner);
     add_rootless_patterns(planner);

@@ -21,6 +21,7 @@ setup() { use_scratch_machine; }
 }
 
 @test "the headline names the project, the files and the release" {
+    as_ordinary_user
     user_settings "$ENABLED"
     run -0 sandcheck check --permission-mode default
     says "manual mode"

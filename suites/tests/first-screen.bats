@@ -15,6 +15,7 @@ fits() {
 }
 
 @test "check names real files and lines, and its next command mends what it promised" {
+    as_ordinary_user
     need_linux
     put project/api/.env
     for n in $(seq 45); do put "project/keys/$n/id_rsa"; done

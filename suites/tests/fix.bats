@@ -232,6 +232,7 @@ mode_of() { perl -e 'printf "%o", (stat shift)[2] & 07777' "$1"; }
 }
 
 @test "--harden closes exposures, except one that is accepted or needed" {
+    as_ordinary_user
     put .netrc
     put .npmrc
     put .pypirc

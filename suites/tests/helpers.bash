@@ -43,7 +43,7 @@ sandcheck() {
         ${ASAN_OPTIONS:+ASAN_OPTIONS="$ASAN_OPTIONS"} "${TEST_ENV[@]}" "$SANDCHECK" "$@")
 }
 
-# For root, whom some releases refuse: later runs have another user id, and the same files.
+# For root, whom some releases refuse and who has a way out: later runs have another user id, and the same files.
 as_ordinary_user() {
     [ "$(id -u)" != 0 ] || LAUNCHER=(unshare --user --map-user=1000 --map-group=1000)
 }

@@ -134,6 +134,7 @@ setup() {
 }
 
 @test "a switch that is off is turned on in one run, whichever file has it" {
+    as_ordinary_user
     user_settings '{"sandbox": {"enabled": false}}'
     project_settings '{"sandbox": {"enabled": true}}'
     init 0 --yes --no-plugin

@@ -108,3 +108,15 @@ leaks() { holds "[.checks[] | select(.status == \"leak\")] | $1"; }
     holds '.problems | any(.fails and (.message | test("does not load ~/project/.claude/settings.json")))'
     holds '.settings | map(.scope) == ["user"]'
 }
+
+@test "root has a way out through the kernel's settings, unless they are read-only" {
+    need_linux
+    user_settings "$ENABLED"
+    local expected=false
+    [ "$(id -u)" != 0 ] || [ ! -w /proc/sys/kernel/core_pattern ] || expected=true
+    check 0
+    holds "any(.exposures[]; .target == \"/proc/sys\") == $expected"
+    as_ordinary_user
+    check 0
+    holds 'all(.exposures[]; .target != "/proc/sys")'
+}
