@@ -7,15 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cells.h"
 #include "base/exit-code.h"
 
-/* One malloc a block, so that AddressSanitizer still sees each block's edges. */
+/* One malloc a block, in a ring that has the order in which they were made. */
 typedef struct Block {
     struct Block *previous, *next;
     alignas(max_align_t) char bytes[];
 } Block;
 
 static Block ring = {&ring, &ring};
+static size_t open_marks;
 
 void pool_exhausted(void)
 {
@@ -25,6 +27,10 @@ void pool_exhausted(void)
 
 void *pool_allocate(size_t size)
 {
+    /* A mark must find all that follows it, and cells have no order. */
+    void *cell = open_marks ? NULL : cells_take(size);
+    if (cell)
+        return cell;
     Block *block = calloc(1, sizeof(Block) + size);
     if (!block)
         pool_exhausted();
@@ -42,7 +48,7 @@ static Block *block_of(const void *bytes)
 
 void pool_release(void *bytes)
 {
-    if (!bytes)
+    if (!bytes || cells_give_back(bytes))
         return;
     Block *block = block_of(bytes);
     block->previous->next = block->next;
@@ -52,6 +58,7 @@ void pool_release(void *bytes)
 
 const void *pool_mark(void)
 {
+    open_marks++;
     return pool_allocate(0);
 }
 
@@ -62,6 +69,7 @@ void pool_release_between(const void *earlier, const void *later)
         next = block->next;
         pool_release(block->bytes);
     }
+    open_marks -= 2;
 }
 
 void pool_open(void)
@@ -76,6 +84,7 @@ void pool_keep_since(const void *mark)
     ring.next->previous = &ring;
     oldest->next = newest;
     newest->previous = oldest;
+    open_marks--;
 }
 
 void pool_close(void)
@@ -85,6 +94,8 @@ void pool_close(void)
         free(block);
     }
     ring.previous = ring.next = &ring;
+    open_marks = 0;
+    cells_clear();
 }
 
 /* It lies behind the items, in their block. */

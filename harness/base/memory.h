@@ -13,7 +13,7 @@ _Noreturn void pool_exhausted(void);
 /* Gives one block back early, for loops that would otherwise grow without bound. */
 void pool_release(void *bytes);
 /* Gives back, at once, all that was allocated between two marks, and the marks. Only for pure code,
- * which keeps nothing. */
+ * which keeps nothing. While a mark is open, small blocks take about twice the room. */
 const void *pool_mark(void);
 void pool_release_between(const void *earlier, const void *later);
 /* Routes jansson through the pool. Call once, before any JSON is made. */
