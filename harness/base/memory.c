@@ -98,15 +98,15 @@ void pool_close(void)
     cells_clear();
 }
 
-/* It lies behind the items, in their block. */
+/* It lies behind the items, in their block, so the unused part ends where it begins. */
 struct ListRoom {
-    char *start, *end;
+    char *start;
 };
 
 /* Only a list that ends where the unused part starts may grow into it. */
 static bool has_room(const char *items, size_t used, const ListRoom *room, size_t wanted)
 {
-    return room && items + used == room->start && wanted <= (size_t)(room->end - room->start);
+    return room && items + used == room->start && wanted <= (size_t)((const char *)room - room->start);
 }
 
 void *list_reserve(void *items, size_t count, ListRoom **room, size_t more, size_t item_size)
@@ -119,16 +119,15 @@ void *list_reserve(void *items, size_t count, ListRoom **room, size_t more, size
     if (count)
         memcpy(larger, items, used);
     *room = (ListRoom *)(larger + padded);
-    **room = (ListRoom){larger + used, larger + size};
+    (*room)->start = larger + used;
     return larger;
 }
 
 void *list_take_slot(void *items, size_t count, ListRoom **room, size_t item_size)
 {
-    /* Most lists stay short, so one of large items starts with no room to spare. */
-    const size_t first = item_size > 2 * sizeof(void *) ? 1 : 4;
+    /* Most lists stay short, so each starts with no room to spare. */
     if (!has_room(items, count * item_size, *room, item_size))
-        items = list_reserve(items, count, room, count ? count : first, item_size);
+        items = list_reserve(items, count, room, count ? count : 1, item_size);
     (*room)->start += item_size;
     return items;
 }

@@ -62,9 +62,11 @@ static const char *explain_gap(const Finding *fatal_problem, const Entry *entry,
 
 Coverage coverage_count(const Plan *plan, JudgedChecks checks, const Finding *fatal_problem)
 {
+    Coverage coverage = {0};
+    LIST_RESERVE(coverage.gaps, plan->settings->entries.count);
+    const void *mark = pool_mark();
     Table table = {0};
     gather(&table, plan, checks);
-    Coverage coverage = {0};
     EACH (entry, plan->settings->entries) {
         if (!is_rule(entry))
             continue;
@@ -76,6 +78,7 @@ Coverage coverage_count(const Plan *plan, JudgedChecks checks, const Finding *fa
                      (CoverageGap){entry, explain_gap(fatal_problem, entry, proof),
                                    proof->required && !fatal_problem && !is_predicted});
     }
+    pool_release_between(mark, pool_mark());
     return coverage;
 }
 
@@ -106,6 +109,7 @@ static JudgedChecks judge_all(const JudgeContext *judging, const Plan *plan,
                               const Evidence *evidence)
 {
     JudgedChecks checks = {0};
+    LIST_RESERVE(checks, plan->checks.count);
     EACH (check, plan->checks) {
         JudgedCheck *judged = NEW(JudgedCheck);
         *judged = judge_check(judging, check, &evidence[check->id]);
@@ -117,6 +121,7 @@ static JudgedChecks judge_all(const JudgeContext *judging, const Plan *plan,
 static JudgedChecks without_left_out(JudgedChecks all)
 {
     JudgedChecks kept = {0};
+    LIST_RESERVE(kept, all.count);
     EACH (judged, all)
         if (!judged->evidence->skip.is_left_out ||
             (judged->prediction && (judged->status != STATUS_SKIP || judge_is_exposed(judged))))
@@ -174,6 +179,8 @@ static void add_distinct(Findings *exposures, Table *seen, const Finding *exposu
 static Findings find_exposures(const Plan *plan, JudgedChecks checks)
 {
     Findings exposures = {0};
+    LIST_RESERVE(exposures, checks.count + plan->exposures.count);
+    const void *mark = pool_mark();
     Table seen = {0}, leaking = {0};
     EACH (judged, checks) {
         const Entry *rule = judged->check->prediction.decision.entry;
@@ -185,6 +192,7 @@ static Findings find_exposures(const Plan *plan, JudgedChecks checks)
     EACH (exposure, plan->exposures)
         if (!exposure->entry || !table_get(&leaking, entry_place(exposure->entry)))
             add_distinct(&exposures, &seen, exposure);
+    pool_release_between(mark, pool_mark());
     return exposures;
 }
 

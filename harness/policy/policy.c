@@ -31,16 +31,18 @@ static void add_permission(Policy *policy, const Entry *entry, Verdict verdict, 
     bool takes_path = text_equals(rule.tool, "Read") || text_equals(rule.tool, "Edit");
     const char *path = takes_path && rule.content ? characters_trim_end(rule.content) : NULL;
     const bool keeps_blanks = path && !settings_trim_rules_for_commands(policy->settings);
+    const char *for_sandbox = keeps_blanks ? rule.content : path;
+    const Permission *permission = create_permission(policy, entry, verdict, rule, for_sandbox);
     if (entry->still_binds != BINDS_TOOLS)
-        LIST_ADD(
-            policy->sandbox_permissions,
-            create_permission(policy, entry, verdict, rule, keeps_blanks ? rule.content : path));
+        LIST_ADD(policy->sandbox_permissions, permission);
     /* The tools take "./name" for "name", which matches at any depth. */
     const char *name = text_after(path, "./");
     if (name && *name && !strchr(name, '/') && !text_equals(name, "~"))
         path = name;
+    if (path != for_sandbox)
+        permission = create_permission(policy, entry, verdict, rule, path);
     if (entry->still_binds != BINDS_SANDBOX && !rule_path_is_bare_anchor(path))
-        LIST_ADD(policy->permissions, create_permission(policy, entry, verdict, rule, path));
+        LIST_ADD(policy->permissions, permission);
 }
 
 static void add_permissions(Policy *policy, const char *name, Verdict verdict)

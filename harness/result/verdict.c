@@ -101,6 +101,8 @@ Result *result_accept(const Result *result, Acceptances accepted)
                   acceptance.finding, acceptance.reason);
     Result *copy = NEW(Result);
     *copy = *result;
+    if (!accepted.count)
+        return copy;
     copy->checks = (CheckRecords){0};
     copy->problems = (FindingRecords){0};
     copy->exposures = (FindingRecords){0};

@@ -165,6 +165,7 @@ static TargetPresence presence_of(const Plan *plan, const Check *check)
 static void add_records(Result *result, const Plan *plan, const Remedies *remedies,
                         JudgedChecks findings, Findings problems, Findings exposures)
 {
+    LIST_RESERVE(result->checks, findings.count);
     EACH (finding, findings) {
         CheckRecord *record = record_of_judged_check(finding);
         if (finding->status == STATUS_LEAK || finding->status == STATUS_BLOCKED) {

@@ -104,6 +104,7 @@ typedef LIST_OF(InnerValue) InnerValues;
 static InnerValues values_inside(const json_t *value)
 {
     InnerValues inside = {0};
+    LIST_RESERVE(inside, json_array_size(value));
     size_t index;
     const char *name;
     const json_t *inner;
@@ -126,10 +127,11 @@ static bool holds_guard(const json_t *keys, const char *name, const json_t *valu
     if (depth == SEARCH_DEPTH)
         return false;
     const InnerValues inside = values_inside(value);
+    bool holds = false;
     EACH (inner, inside)
-        if (holds_guard(keys, inner.name, inner.value, in_event, depth + 1))
-            return true;
-    return false;
+        holds = holds || holds_guard(keys, inner.name, inner.value, in_event, depth + 1);
+    pool_release(inside.items);
+    return holds;
 }
 
 static const char *misplaced_in_hooks(const json_t *keys, const json_t *hooks)

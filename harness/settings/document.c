@@ -165,9 +165,12 @@ Document document_parse(const char *bytes, size_t length)
     if (nul)
         return placed((Document){.error = "a NUL byte, as in UTF-16 without a byte-order mark"},
                       bytes, nul);
+    const void *mark = pool_mark();
     const char *text = text_as_utf8(text_slice(bytes, length));
-    if (!*characters_trim(text))
-        return (Document){.root = json_object()};
+    const bool is_blank = !*characters_trim(text);
+    const void *end = pool_mark();
     const char *unmarked = text_after(text, byte_order_mark);
-    return parse_text(text_format("%s", unmarked ? unmarked : text));
+    char *own = text_format("%s", unmarked ? unmarked : text);
+    pool_release_between(mark, end);
+    return is_blank ? (Document){.root = json_object()} : parse_text(own);
 }

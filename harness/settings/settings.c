@@ -13,6 +13,7 @@ Entries settings_list(const Settings *settings, const char *name, Reading readin
 {
     Entries counting = {0};
     const Entries *named = table_get(&settings->by_name, name);
+    LIST_RESERVE(counting, named ? named->count : 0);
     for (size_t i = 0; named && i < named->count; i++)
         if (counts(named->items[i], reading))
             LIST_ADD(counting, named->items[i]);

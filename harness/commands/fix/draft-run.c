@@ -146,6 +146,7 @@ static const Evidence *foresee_all(const Run *measured, const Run *run, const Ju
             evidence[check->id] =
                 foreseen_evidence(judging, check, causes_foresee(judging, check, earlier != NULL));
     }
+    pool_release((void *)skips);
     return evidence;
 }
 
@@ -183,6 +184,7 @@ static const DraftRun *conclude(Drafts drafts, const Run *whole, bool is_forecas
     Run *plain = NEW(Run);
     *plain = *whole;
     plain->assessment.checks = (JudgedChecks){0};
+    LIST_RESERVE(plain->assessment.checks, whole->assessment.checks.count);
     CheckRecords extras = {0};
     EACH (finding, whole->assessment.checks) {
         if (finding->check->reason != extra_reason) {
@@ -200,20 +202,25 @@ static const DraftRun *conclude(Drafts drafts, const Run *whole, bool is_forecas
     Result *with_extras = NEW(Result);
     *with_extras = *made->result;
     with_extras->checks = extras;
+    LIST_RESERVE(with_extras->checks, made->result->checks.count);
     EACH (record, made->result->checks)
         LIST_ADD(with_extras->checks, record);
     made->with_extras = with_extras;
     return made;
 }
 
-ProofPlan draft_run_plan(const Setup *base, const Drafts *drafts, RequestedChecks extras)
+ProofPlan draft_run_plan_with(const DraftRun *forecast, RequestedChecks extras)
 {
-    Proof proof = drafts_proof(drafts, base);
+    Request *request = NEW(Request);
+    *request = *forecast->run->request;
     EACH (extra, extras) {
         extra.reason = extra_reason;
-        LIST_ADD(proof.targets, extra);
+        LIST_ADD(request->expectations.requested_checks, extra);
     }
-    return proof_plan(proof);
+    Setup *setup = NEW(Setup);
+    *setup = *forecast->run->setup;
+    setup->request = request;
+    return (ProofPlan){setup, setup_plan(setup, setup->files)};
 }
 
 ProofPlan draft_run_plan_of_forecast(const DraftRun *forecast)

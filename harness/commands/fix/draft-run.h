@@ -15,8 +15,8 @@ typedef struct {
     struct KeptComparison *kept;
 } DraftRun;
 
-/* `extras` ride on the same launch. */
-ProofPlan draft_run_plan(const Setup *base, const Drafts *drafts, RequestedChecks extras);
+/* Of the forecast's settings. `extras` ride on the same launch. */
+ProofPlan draft_run_plan_with(const DraftRun *forecast, RequestedChecks extras);
 /* With no extras. A plan is most of the cost of a run, so that of the forecast serves again. */
 ProofPlan draft_run_plan_of_forecast(const DraftRun *forecast);
 /* The operation_key() of each check that a launch in `lab` would make. */

@@ -189,7 +189,7 @@ static AppliedRemedies find_attempt(RemedySearch *search)
 }
 
 /* An extra check can take the place of one of the plan's own, which is then an extra too. */
-static ProofPlan plan_proof(const RemedySearch *search, AppliedRemedies attempt)
+static ProofPlan plan_proof(AppliedRemedies attempt)
 {
     const LabKind lab = attempt.after->run->choice.lab;
     ProofPlan planned = draft_run_plan_of_forecast(attempt.after);
@@ -197,7 +197,7 @@ static ProofPlan plan_proof(const RemedySearch *search, AppliedRemedies attempt)
     for (int made = 0; made < MOST_NEW_PLANS &&
                        review_add_extras(&extras, attempt, draft_run_list_measured(planned, lab));
          made++)
-        planned = draft_run_plan(search->base, &attempt.after->drafts, extras);
+        planned = draft_run_plan_with(attempt.after, extras);
     return planned;
 }
 
@@ -250,7 +250,7 @@ static void prove(RemedySearch *search, AppliedRemedies attempt)
     Review review = review_make(attempt, foreseen);
     if (!review.harm && !review.disproved.count) {
         outcome->checks++;
-        const ProofPlan planned = plan_proof(search, attempt);
+        const ProofPlan planned = plan_proof(attempt);
         attempt.after =
             draft_run_measure(attempt.after->drafts, planned, take_early_proof(search, planned));
         review = review_make(attempt, foreseen);
@@ -320,7 +320,7 @@ static json_t *prove_early(const void *context)
     json_t *reply = json_object();
     if (!attempt.remedies.count)
         return reply;
-    const ProofPlan planned = plan_proof(&start.search, attempt);
+    const ProofPlan planned = plan_proof(attempt);
     const Measurement measurement =
         measurement_take(planned.setup, planned.plan, planned.setup->lab);
     json_object_set_new(reply, launch_identity(planned),
@@ -361,7 +361,7 @@ FixOutcome search_remedies(const Request *request, bool harden, bool (*agrees)(c
 FixOutcome search_remedies_from(const Setup *setup, Drafts drafts, bool harden,
                                 bool (*agrees)(const Remedy *grant))
 {
-    const ProofPlan planned = draft_run_plan(setup, &drafts, (RequestedChecks){0});
+    const ProofPlan planned = proof_plan(drafts_proof(&drafts, setup));
     return search_on(
         (SearchStart){{setup, harden, agrees, .installed = setup_empty_plan(setup, setup->files)},
                       drafts,
