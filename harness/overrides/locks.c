@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/bundle.h"
+#include "base/child.h"
 #include "base/path.h"
 #include "drafts/draft.h"
 #include "policy/paths.h"
@@ -195,53 +196,85 @@ static Remedy *advice(const ManagedPolicy *managed, const OverrideAttempt *attem
     return remedy;
 }
 
+static Release known_release(const char *which)
+{
+    return release_parse(json_text(bundle_data("defaults.json"), which));
+}
+
+typedef struct {
+    const ManagedPolicy *managed;
+    const AttemptForecast *forecast;
+    LockEdits edits;
+    size_t together; /* how many of them make one lock */
+} LockSearch;
+
+static Remedy *lock_at(const LockSearch *search, size_t at)
+{
+    return remedy_of(search->managed, search->forecast->attempt,
+                     (LockEdits){search->edits.items + at, search->together, NULL});
+}
+
+/* Gives where the best lock is `at`, and `since` when it holds or which `upgrade` it takes. */
+static json_t *search_locks(const void *context)
+{
+    const LockSearch *search = context;
+    const ManagedPolicy *managed = search->managed;
+    const AttemptForecast *forecast = search->forecast;
+    const Release own = managed->setup->platform_release.release, oldest = known_release("oldest"),
+                  newest = known_release("newest");
+    json_t *later = NULL;
+    if (own < newest && stops(managed, forecast, managed->files, newest))
+        later = json_pack("{sI}", "upgrade",
+                          first_that_stops(managed, forecast, managed->files, own, newest));
+    for (size_t i = 0; i < search->edits.count; i += search->together) {
+        const SettingsFiles files = files_with(managed, lock_at(search, i));
+        if (stops(managed, forecast, files, own))
+            return json_pack("{si sI}", "at", (int)i, "since",
+                             own > oldest ? first_that_stops(managed, forecast, files, oldest,
+                                                             own < newest ? own : newest)
+                                          : oldest);
+        if (!later && own < newest && stops(managed, forecast, files, newest))
+            later = json_pack("{si sI}", "at", (int)i, "upgrade",
+                              first_that_stops(managed, forecast, files, own, newest));
+    }
+    return later ? later : json_object();
+}
+
 const Remedy *locks_find(const ManagedPolicy *managed, const AttemptForecast *forecast,
                          const OverrideTarget *target)
 {
     const OverrideAttempt *attempt = forecast->attempt;
-    const json_t *program = attempt_program(attempt), *defaults = bundle_data("defaults.json");
-    const Release own = managed->setup->platform_release.release,
-                  oldest = release_parse(json_text(defaults, "oldest")),
-                  newest = release_parse(json_text(defaults, "newest"));
+    const json_t *program = attempt_program(attempt);
     const LockEdits edits = program ? program_lock(managed->alone, program)
                                     : list_locks(managed->alone, attempt, target->protection);
-    const size_t together = program ? edits.count : 1;
-    const Remedy *later = NULL;
-    if (own < newest && stops(managed, forecast, managed->files, newest))
-        later = advice(managed, attempt,
-                       text_format("Upgrade Claude Code to %s or later.",
-                                   release_show(first_that_stops(managed, forecast, managed->files,
-                                                                 own, newest))));
-    for (size_t i = 0; i < edits.count; i += together) {
-        Remedy *remedy = remedy_of(managed, attempt, (LockEdits){edits.items + i, together, NULL});
-        const SettingsFiles files = files_with(managed, remedy);
-        if (stops(managed, forecast, files, own)) {
-            const Release since = own > oldest ? first_that_stops(managed, forecast, files, oldest,
-                                                                  own < newest ? own : newest)
-                                               : oldest;
-            /* The JSON of `fix` has the price as `limit` too. */
-            remedy->cost = remedy->limit =
-                program ? json_text(program, "price")
-                        : json_text(json_at(bundle_data("overrides.json"), "prices"),
-                                    edits.items[i].key);
-            remedy->sentence = describe(remedy);
-            if (since > oldest) {
-                const char *needs =
-                    text_format("It needs Claude Code %s or later.", release_show(since));
-                remedy->sentence = text_format("%s %s", remedy->sentence, needs);
-                remedy->limit = remedy->cost ? text_format("%s %s", remedy->cost, needs) : needs;
-            }
-            return remedy;
-        }
-        if (!later && own < newest && stops(managed, forecast, files, newest))
-            later = advice(
-                managed, attempt,
-                text_format("Upgrade Claude Code to %s or later. %s",
-                            release_show(first_that_stops(managed, forecast, files, own, newest)),
-                            describe(remedy)));
+    const LockSearch search = {managed, forecast, edits, program ? edits.count : 1};
+    /* It builds dozens of policies. A child takes their memory along. */
+    const char *unused;
+    Child child = child_start("a search for a lock", search_locks, &search);
+    const json_t *found = child_finish(&child, &unused);
+    found = found ? found : search_locks(&search);
+    const json_t *at = json_object_get(found, "at"), *upgrade = json_object_get(found, "upgrade");
+    Remedy *remedy = at ? lock_at(&search, (size_t)json_integer_value(at)) : NULL;
+    if (upgrade)
+        return advice(managed, attempt,
+                      text_format("Upgrade Claude Code to %s or later.%s%s",
+                                  release_show(json_integer_value(upgrade)), remedy ? " " : "",
+                                  remedy ? describe(remedy) : ""));
+    if (!remedy)
+        return advice(managed, attempt,
+                      json_text(program, "otherwise") ? json_text(program, "otherwise")
+                                                      : "There is no lock for this.");
+    /* The JSON of `fix` has the price as `limit` too. */
+    remedy->cost = remedy->limit = program
+                                       ? json_text(program, "price")
+                                       : json_text(json_at(bundle_data("overrides.json"), "prices"),
+                                                   remedy->amendment.edits.items[0].key);
+    remedy->sentence = describe(remedy);
+    const Release since = json_integer_value(json_object_get(found, "since"));
+    if (since > known_release("oldest")) {
+        const char *needs = text_format("It needs Claude Code %s or later.", release_show(since));
+        remedy->sentence = text_format("%s %s", remedy->sentence, needs);
+        remedy->limit = remedy->cost ? text_format("%s %s", remedy->cost, needs) : needs;
     }
-    return later ? later
-                 : advice(managed, attempt,
-                          json_text(program, "otherwise") ? json_text(program, "otherwise")
-                                                          : "There is no lock for this.");
+    return remedy;
 }
