@@ -147,17 +147,21 @@ Headline headline_of(const Result *result, const GroupedFindings *findings)
 Headline results_headline(Results results, const char *plural)
 {
     const Headline plain = results_plain_headline(results, plural);
+    if (results.count == 1 || results_verdict(results) != RESULT_CONFORMS)
+        return plain;
     const char *sentence = plain.sentence;
     size_t with_secrets = 0, with_more = 0;
     EACH (result, results) {
         bool has_secret = false;
         EACH (exposure, result->exposures)
             has_secret |= exposure->kind == EXPOSURE_SECRET && !exposure->accepted;
-        const GroupedFindings findings = findings_group(result);
         with_secrets += has_secret;
+        const void *mark = pool_mark();
+        const GroupedFindings findings = findings_group(result);
         with_more += headline_of(result, &findings).tone == TONE_WARN;
+        pool_release_between(mark, pool_mark());
     }
-    if (results.count == 1 || results_verdict(results) != RESULT_CONFORMS || !with_more)
+    if (!with_more)
         return plain;
     return (Headline){
         "!",

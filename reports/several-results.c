@@ -171,11 +171,13 @@ static void add(SharedFindings *all, SharedFinding finding, const char *project,
         kept->position = all->list.count;
         table_set(&all->by_key, key, kept);
         LIST_ADD(all->list, kept);
+    } else {
+        pool_release((void *)key);
     }
     /* A fix that names one project's rule is no fix for the others. */
     if (!text_equals(kept->fix, finding.fix))
         kept->fix = NULL;
-    distinct_add(&kept->projects, literal(project));
+    distinct_add(&kept->projects, project);
     distinct_add(&kept->targets, literal(target));
 }
 
@@ -315,7 +317,7 @@ Page projects_page(Results results, PageSize size)
     const Strings names = result_names(results);
     SharedFindings all = {0};
     for (size_t i = 0; i < results.count; i++)
-        add_result(&all, results.items[i], names.items[i]);
+        add_result(&all, results.items[i], literal(names.items[i]));
     if (all.list.count)
         qsort(all.list.items, all.list.count, sizeof *all.list.items, by_reach);
     add_shared(&page, &all, results.count);

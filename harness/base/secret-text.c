@@ -49,6 +49,7 @@ static Strings words_of(const json_t *object, const char *key)
 
 static void load_shapes(void)
 {
+    const void *mark = pool_mark();
     const json_t *data = json_loads((const char *)shapes_text, 0, NULL);
     const json_t *names = json_object_get(data, "names"),
                  *records = json_object_get(data, "options");
@@ -76,6 +77,7 @@ static void load_shapes(void)
         if (shapes.options.count < MOST_OPTIONS)
             LIST_ADD(shapes.options, option);
     }
+    pool_keep_since(mark);
 }
 
 static size_t length_of(TextPart span)

@@ -34,6 +34,7 @@ static void read_record(const RecordType *type, const json_t *object, void *reco
 static AnyRecords read_list(const RecordType *type, const json_t *array)
 {
     AnyRecords list = {0};
+    LIST_RESERVE(list, json_array_size(array));
     for (size_t i = 0; i < json_array_size(array); i++) {
         void *record = pool_allocate(type->size);
         read_record(type, json_array_get(array, i), record);

@@ -25,6 +25,7 @@ static Strings rewrite_texts(Strings texts, Rewriter rewriter)
 static AnyRecords rewrite_list(const RecordType *type, AnyRecords records, Rewriter rewriter)
 {
     AnyRecords copies = {0};
+    LIST_RESERVE(copies, records.count);
     EACH (record, records)
         LIST_ADD(copies, rewrite_copy(type, record, rewriter));
     return copies;
