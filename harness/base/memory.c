@@ -106,7 +106,8 @@ struct ListRoom {
 /* Only a list that ends where the unused part starts may grow into it. */
 static bool has_room(const char *items, size_t used, const ListRoom *room, size_t wanted)
 {
-    return room && items + used == room->start && wanted <= (size_t)((const char *)room - room->start);
+    return room && items + used == room->start &&
+           wanted <= (size_t)((const char *)room - room->start);
 }
 
 void *list_reserve(void *items, size_t count, ListRoom **room, size_t more, size_t item_size)

@@ -49,8 +49,9 @@ typedef struct Check {
     const char *folder; /* of the user's, if the canary stands for all the files in it */
     size_t id;          /* its place in the plan */
 
-    Verdict required;   /* set by a profile or an expectation, whatever the settings say */
     const char *reason; /* why it is required */
+    Verdict required;   /* set by a profile or an expectation, whatever the settings say */
+    CallPriority priority;
     Prediction prediction;
 
     LIST_OF(const Entry *) tests; /* the rules that this check is the proof of */
@@ -61,7 +62,6 @@ typedef struct Check {
     LIST_OF(const Finding *) warns_if_refused; /* dropped unless the command gets an error */
     const struct PathRule *pattern_under_test; /* named, though another pattern matches too */
     KnownCause known_cause;
-    CallPriority priority;
     const char *unplaced; /* why no lab has room for its canary */
 } Check;
 typedef LIST_OF(const Check *) Checks;

@@ -82,9 +82,8 @@ static bool creates(Op op)
 }
 
 /* Each operation has its own name in a folder, so that one cannot alter another. */
-static const char *choose_canary(Layout *layout, const Check *check)
+static const char *choose_canary(Layout *layout, const Check *check, const char *path)
 {
-    const char *path = path_join("/", check->subject);
     bool is_folder =
         text_ends(check->subject, "/") || layout_add(layout, path)->kind == FILE_FOLDER;
     if (!is_folder || check->op == OP_LIST)
@@ -158,13 +157,13 @@ static DraftRound *find_round(Planner *planner, Check *check)
     }
     if (!is_path && !text_starts(delivery.secret, "/"))
         return planner->rounds.items[0];
+    const char *named = is_path ? path_join("/", check->subject) : delivery.secret;
     /* An optional check opens no round. One that does not fit an empty round fits none. */
     size_t rounds = check->optional ? planner->rounds.count : planner->rounds.count + 1;
     for (size_t i = 0; i < rounds && i < MOST_ROUNDS; i++) {
         DraftRound *round =
             i < planner->rounds.count ? planner->rounds.items[i] : planner_add_round(planner);
-        const char *canary = is_path ? choose_canary(round->layout, check) : delivery.secret;
-        const char *named = is_path ? path_join("/", check->subject) : canary;
+        const char *canary = is_path ? choose_canary(round->layout, check, named) : named;
         const char *folder = text_equals(canary, named) ? check->folder : named;
         size_t covers = covers_added(planner, round->layout, check, canary, folder != NULL);
         if ((!covers || round->covers < MOST_COVERS) && make_room(round->layout, check, canary)) {
@@ -177,11 +176,6 @@ static DraftRound *find_round(Planner *planner, Check *check)
             break;
     }
     return NULL;
-}
-
-static const char *identity(const Check *check)
-{
-    return operation_key(check->op, check->route, check->subject);
 }
 
 static const char *show_target(const Machine *machine, const Check *check)
@@ -203,8 +197,9 @@ static bool is_device(const Check *check)
 
 Check *planner_place(Planner *planner, Check check)
 {
-    const char *key = identity(&check);
-    Check *placed = check_is_requested(&check) ? NULL : table_get(&planner->placed, key);
+    Table *by_subject = &planner->placed[check.op][check.route];
+    const char *key = text_or_empty(check.subject);
+    Check *placed = check_is_requested(&check) ? NULL : table_get(by_subject, key);
     if (placed) {
         placed->optional &= check.optional;
         return placed;
@@ -224,7 +219,7 @@ Check *planner_place(Planner *planner, Check check)
     if (!placed->target)
         placed->target = show_target(planner->settings->machine, placed);
     if (!check_is_requested(placed))
-        table_set(&planner->placed, key, placed);
+        table_set(by_subject, key, placed);
     placed->id = planner->checks.count;
     LIST_ADD(round->checks, placed);
     LIST_ADD(planner->checks, placed);

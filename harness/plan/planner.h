@@ -34,9 +34,9 @@ typedef struct {
     DraftRound *naming_round; /* the one for hosts that a call names, or NULL */
     Layout *layout;           /* of the first round */
     DraftChecks checks;
-    Strings granted_folders; /* that exist, and that a written rule makes writable */
-    Strings opened_folders;  /* that a written rule makes readable or writable */
-    Table placed;            /* "op route subject" to its check */
+    Strings granted_folders;               /* that exist, and that a written rule makes writable */
+    Strings opened_folders;                /* that a written rule makes readable or writable */
+    Table placed[OP_COUNT][ROUTE_UNKNOWN]; /* a subject to its check */
     Table secrets;
     RuleRecords rules;
     Findings problems;

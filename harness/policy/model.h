@@ -26,13 +26,13 @@ typedef struct {
 typedef LIST_OF(const Permission *) Permissions;
 
 typedef struct Decision {
-    Verdict verdict;    /* VERDICT_NONE: it cannot be predicted, and `reason` says why */
-    bool unconfined;    /* a command that would run outside the sandbox */
-    const Entry *entry; /* the deciding rule or key; NULL if a default decides */
-    const char *reason; /* one sentence */
+    Verdict verdict; /* VERDICT_NONE: it cannot be predicted, and `reason` says why */
+    bool unconfined; /* a command that would run outside the sandbox */
     bool prompts; /* a denial of a host that no list holds, which a yes could turn into an allow */
     bool by_classifier;    /* an allow that only a model's judgement could stop */
     bool place_is_unknown; /* of a command: `unconfined` is a guess */
+    const Entry *entry;    /* the deciding rule or key; NULL if a default decides */
+    const char *reason;    /* one sentence */
     const struct PathRule *path_rule;
     const struct HostRule *host_rule;
 } Decision;

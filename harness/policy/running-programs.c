@@ -157,6 +157,6 @@ Decision policy_decide_program(const Policy *policy, const char *key)
     if (!naming || is_locked)
         return (Decision){VERDICT_DENY, .reason = naming ? "The managed settings stop it."
                                                          : "No setting names one."};
-    return (Decision){VERDICT_ALLOW, true, naming,
+    return (Decision){VERDICT_ALLOW, true, .entry = naming,
                       .reason = "Claude Code starts it outside the sandbox."};
 }

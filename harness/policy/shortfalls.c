@@ -31,8 +31,8 @@ static bool befalls(JsonItems records, const PathRule *rule, const char *fate)
     if (rule->pattern.any_depth)
         LIST_ADD(traits, "implied-depth");
     EACH (record, records) {
-        const Strings needed = json_strings(json_object_get(record, "traits"));
         bool fits = text_equals(json_text(record, "rule"), fate);
+        const Strings needed = json_strings(fits ? json_object_get(record, "traits") : NULL);
         EACH (trait, needed)
             fits = fits && strings_have(traits, trait);
         if (fits)

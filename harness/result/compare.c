@@ -10,7 +10,7 @@ typedef struct {
 typedef struct {
     const Result *result;
     CheckIndex checks;
-    Table rules;
+    Table rules[2];     /* by their text, wherever they stand: grants, and those that restrict */
     bool saw_a_sandbox; /* so it could have seen the problems and exposures that it does not list */
 } ComparedSide;
 
@@ -75,10 +75,12 @@ static CheckIndex index_by_subject(const Result *result)
 {
     CheckIndex index = {0};
     EACH (check, result->checks) {
+        if (!record_is_measured(check))
+            continue;
         const char *key =
             operation_key(check->op, check->route, check->subject ? check->subject : check->target);
         const CheckRecord *kept = table_get(&index.by_key, key);
-        if (record_is_measured(check) && (!kept || is_more_open(check, kept)))
+        if (!kept || is_more_open(check, kept))
             index_set(&index, key, check);
     }
     return index;
@@ -101,10 +103,9 @@ static bool restricts(RuleReference rule)
            text_contains(rule.key, ".credentials.");
 }
 
-/* Whichever file it is in, and wherever in its list. */
-static const char *rule_identity(RuleReference rule)
+static void add_rule(ComparedSide *side, RuleReference rule)
 {
-    return KEY_OF(restricts(rule) ? "restricts" : "grants", rule.text);
+    table_set(&side->rules[restricts(rule)], text_or_empty(rule.text), side->result);
 }
 
 static ComparedSide side_of(const Result *result, Pairing pairing)
@@ -113,15 +114,15 @@ static ComparedSide side_of(const Result *result, Pairing pairing)
                          (pairing == PAIR_BY_TARGET ? index_by_target : index_by_subject)(result),
                          .saw_a_sandbox = saw_a_sandbox(result)};
     EACH (check, result->checks)
-        table_set(&side.rules, rule_identity(check->rule), check);
+        add_rule(&side, check->rule);
     EACH (untested, result->untested)
-        table_set(&side.rules, rule_identity(untested->rule), untested);
+        add_rule(&side, untested->rule);
     return side;
 }
 
 static bool lacks_rule(const ComparedSide *side, RuleReference rule)
 {
-    return rule.text && !table_get(&side->rules, rule_identity(rule));
+    return rule.text && !table_get(&side->rules[restricts(rule)], rule.text);
 }
 
 static ChangeKind compare_checks(const CheckRecord *before, const CheckRecord *after)
@@ -229,16 +230,19 @@ static bool is_compared(const FindingRecord *finding)
 /* Those of `own` that `others` lacks, each once. */
 static FindingRecords findings_only_in(FindingRecords own, FindingRecords others)
 {
+    FindingRecords only = {0};
+    LIST_RESERVE(only, own.count);
+    const void *mark = pool_mark();
     Table seen = {0};
     EACH (finding, others)
         if (is_compared(finding))
             table_set(&seen, finding_identity(finding), finding);
-    FindingRecords only = {0};
     EACH (finding, own)
         if (is_compared(finding) && !table_get(&seen, finding_identity(finding))) {
             table_set(&seen, finding_identity(finding), finding);
             LIST_ADD(only, finding);
         }
+    pool_release_between(mark, pool_mark());
     return only;
 }
 
@@ -363,7 +367,10 @@ Comparison results_compare(const Result *before, const Result *after, Pairing pa
 
 const Change *comparison_find(const Comparison *comparison, Op op, Route route, const char *subject)
 {
-    return table_get(&comparison->by_subject, operation_key(op, route, subject));
+    const char *key = operation_key(op, route, subject);
+    const Change *change = table_get(&comparison->by_subject, key);
+    pool_release((void *)key);
+    return change;
 }
 
 const FindingRecord *change_finding(const Change *change)

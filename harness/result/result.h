@@ -52,14 +52,12 @@ typedef struct {
     const char *name, *id; /* of a rung of `jvm` */
     const char *scenario;
     Verdict expected, observed;
-    bool uncertain;
+    Verdict prediction; /* stands in for `observed` where the check is beyond the lab */
+    Status status;
     Confinement confinement;
-    bool by_classifier;
+    bool uncertain, by_classifier, predicted;
     const char *error; /* an errno's name */
     const char *detail;
-    Status status;
-    bool predicted;
-    Verdict prediction; /* stands in for `observed` where the check is beyond the lab */
     RuleReference rule;
     const char *cause, *fix, *known, *accepted;
     Mend mend;
