@@ -38,7 +38,7 @@ static void grow(Table *table)
 
 void table_set(Table *table, const char *key, const void *value)
 {
-    if (table->count * 2 >= table->capacity)
+    if (table->count * 4 >= table->capacity * 3)
         grow(table);
     TableSlot *slot = find_slot(table, key, strlen(key));
     table->count += !slot->key;
