@@ -177,13 +177,13 @@ static Release first_that_stops(const ManagedPolicy *managed, const AttemptForec
     return last;
 }
 
-static const char *describe(const Remedy *remedy)
+static const char *describe(LockEdits lock)
 {
-    const Edit *first = &remedy->amendment.edits.items[0];
+    const Edit *first = &lock.items[0];
     if (first->kind == EDIT_APPEND)
         return text_format("Add %s to the managed %s.", json_show(first->value), first->key);
     Strings parts = {0};
-    EACH (edit, remedy->amendment.edits)
+    EACH (edit, lock)
         LIST_ADD(parts, text_format("%s to %s", edit.key, json_dumps(edit.value, JSON_ENCODE_ANY)));
     return text_format("Set %s in the managed settings.", text_join(parts, " and "));
 }
@@ -208,10 +208,9 @@ typedef struct {
     size_t together; /* how many of them make one lock */
 } LockSearch;
 
-static Remedy *lock_at(const LockSearch *search, size_t at)
+static LockEdits lock_at(const LockSearch *search, size_t at)
 {
-    return remedy_of(search->managed, search->forecast->attempt,
-                     (LockEdits){search->edits.items + at, search->together, NULL});
+    return (LockEdits){search->edits.items + at, search->together, NULL};
 }
 
 /* Gives where the best lock is `at`, and `since` when it holds or which `upgrade` it takes. */
@@ -227,7 +226,8 @@ static json_t *search_locks(const void *context)
         later = json_pack("{sI}", "upgrade",
                           first_that_stops(managed, forecast, managed->files, own, newest));
     for (size_t i = 0; i < search->edits.count; i += search->together) {
-        const SettingsFiles files = files_with(managed, lock_at(search, i));
+        const SettingsFiles files =
+            files_with(managed, remedy_of(managed, forecast->attempt, lock_at(search, i)));
         if (stops(managed, forecast, files, own))
             return json_pack("{si sI}", "at", (int)i, "since",
                              own > oldest ? first_that_stops(managed, forecast, files, oldest,
@@ -254,22 +254,22 @@ const Remedy *locks_find(const ManagedPolicy *managed, const AttemptForecast *fo
     const json_t *found = child_finish(&child, &unused);
     found = found ? found : search_locks(&search);
     const json_t *at = json_object_get(found, "at"), *upgrade = json_object_get(found, "upgrade");
-    Remedy *remedy = at ? lock_at(&search, (size_t)json_integer_value(at)) : NULL;
+    const LockEdits lock = at ? lock_at(&search, (size_t)json_integer_value(at)) : (LockEdits){0};
     if (upgrade)
         return advice(managed, attempt,
                       text_format("Upgrade Claude Code to %s or later.%s%s",
-                                  release_show(json_integer_value(upgrade)), remedy ? " " : "",
-                                  remedy ? describe(remedy) : ""));
-    if (!remedy)
+                                  release_show(json_integer_value(upgrade)), lock.items ? " " : "",
+                                  lock.items ? describe(lock) : ""));
+    if (!lock.items)
         return advice(managed, attempt,
                       json_text(program, "otherwise") ? json_text(program, "otherwise")
                                                       : "There is no lock for this.");
+    Remedy *remedy = remedy_of(managed, attempt, lock);
     /* The JSON of `fix` has the price as `limit` too. */
-    remedy->cost = remedy->limit = program
-                                       ? json_text(program, "price")
-                                       : json_text(json_at(bundle_data("overrides.json"), "prices"),
-                                                   remedy->amendment.edits.items[0].key);
-    remedy->sentence = describe(remedy);
+    remedy->cost = remedy->limit =
+        program ? json_text(program, "price")
+                : json_text(json_at(bundle_data("overrides.json"), "prices"), lock.items[0].key);
+    remedy->sentence = describe(lock);
     const Release since = json_integer_value(json_object_get(found, "since"));
     if (since > known_release("oldest")) {
         const char *needs = text_format("It needs Claude Code %s or later.", release_show(since));
