@@ -7,15 +7,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cells.h"
 #include "base/exit-code.h"
 
-/* One malloc a block, so that AddressSanitizer still sees each block's edges. */
+/* One malloc a block, in a ring that has the order in which they were made. */
 typedef struct Block {
     struct Block *previous, *next;
     alignas(max_align_t) char bytes[];
 } Block;
 
 static Block ring = {&ring, &ring};
+static size_t open_marks;
 
 void pool_exhausted(void)
 {
@@ -25,6 +27,10 @@ void pool_exhausted(void)
 
 void *pool_allocate(size_t size)
 {
+    /* A mark must find all that follows it, and cells have no order. */
+    void *cell = open_marks ? NULL : cells_take(size);
+    if (cell)
+        return cell;
     Block *block = calloc(1, sizeof(Block) + size);
     if (!block)
         pool_exhausted();
@@ -42,7 +48,7 @@ static Block *block_of(const void *bytes)
 
 void pool_release(void *bytes)
 {
-    if (!bytes)
+    if (!bytes || cells_give_back(bytes))
         return;
     Block *block = block_of(bytes);
     block->previous->next = block->next;
@@ -52,6 +58,7 @@ void pool_release(void *bytes)
 
 const void *pool_mark(void)
 {
+    open_marks++;
     return pool_allocate(0);
 }
 
@@ -62,6 +69,7 @@ void pool_release_between(const void *earlier, const void *later)
         next = block->next;
         pool_release(block->bytes);
     }
+    open_marks -= 2;
 }
 
 void pool_open(void)
@@ -76,6 +84,7 @@ void pool_keep_since(const void *mark)
     ring.next->previous = &ring;
     oldest->next = newest;
     newest->previous = oldest;
+    open_marks--;
 }
 
 void pool_close(void)
@@ -85,17 +94,20 @@ void pool_close(void)
         free(block);
     }
     ring.previous = ring.next = &ring;
+    open_marks = 0;
+    cells_clear();
 }
 
-/* It lies behind the items, in their block. */
+/* It lies behind the items, in their block, so the unused part ends where it begins. */
 struct ListRoom {
-    char *start, *end;
+    char *start;
 };
 
 /* Only a list that ends where the unused part starts may grow into it. */
 static bool has_room(const char *items, size_t used, const ListRoom *room, size_t wanted)
 {
-    return room && items + used == room->start && wanted <= (size_t)(room->end - room->start);
+    return room && items + used == room->start &&
+           wanted <= (size_t)((const char *)room - room->start);
 }
 
 void *list_reserve(void *items, size_t count, ListRoom **room, size_t more, size_t item_size)
@@ -108,16 +120,15 @@ void *list_reserve(void *items, size_t count, ListRoom **room, size_t more, size
     if (count)
         memcpy(larger, items, used);
     *room = (ListRoom *)(larger + padded);
-    **room = (ListRoom){larger + used, larger + size};
+    (*room)->start = larger + used;
     return larger;
 }
 
 void *list_take_slot(void *items, size_t count, ListRoom **room, size_t item_size)
 {
-    /* Most lists stay short, so one of large items starts with no room to spare. */
-    const size_t first = item_size > 2 * sizeof(void *) ? 1 : 4;
+    /* Most lists stay short, so each starts with no room to spare. */
     if (!has_room(items, count * item_size, *room, item_size))
-        items = list_reserve(items, count, room, count ? count : first, item_size);
+        items = list_reserve(items, count, room, count ? count : 1, item_size);
     (*room)->start += item_size;
     return items;
 }
