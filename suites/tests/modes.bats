@@ -31,6 +31,7 @@ hardens() {
 }
 
 @test "a mode from the settings or the option brings the prompts back" {
+    as_ordinary_user
     put .ssh/id_ed25519
     user_settings "$ENABLED"
     check 0 --permission-mode default
@@ -91,6 +92,7 @@ hardens() {
 }
 
 @test "--harden closes what auto mode opens, whichever mode is set, and keeps that mode" {
+    as_ordinary_user
     put .ssh/id_ed25519
     for mode in null '"default"' '"dontAsk"' '"plan"'; do
         user_settings "$(jq -n --argjson mode "$mode" '{sandbox: {enabled: true}} + if $mode then {permissions: {defaultMode: $mode}} else {} end')"
@@ -102,6 +104,7 @@ hardens() {
 }
 
 @test "--harden keeps the project's hosts and the user's own allow rules working" {
+    as_ordinary_user
     user_settings '{"sandbox": {"enabled": true}, "permissions": {"allow": ["Edit(~/notes/**)"]}}'
     project_settings '{"sandbox": {"network": {"allowedDomains": ["a.test"]}},
                        "permissions": {"allow": ["WebFetch(domain:b.test)"]}}'
@@ -152,6 +155,7 @@ hardens() {
 }
 
 @test "--harden writes rules that hold for any file name" {
+    as_ordinary_user
     local names=('[id]' '[...slug]' '(group)' 'a)b' 'a*b' 'a?b' 'a\b' '{a,b}' 'a b') tries=() name
     user_settings "$ENABLED"
     for name in "${names[@]}"; do

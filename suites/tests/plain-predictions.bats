@@ -19,6 +19,7 @@ install_policy() {
 }
 
 @test "the strict starter passes --strict, and the checks that need a network are marked as predicted" {
+    as_ordinary_user
     plain 0 --strict --settings "user=$ROOT/suites/starters/strict.json"
     holds '.lab == "plain" and .rules.tested == .rules.total'
     holds '[.checks[] | select(.status == "skip")] | all(.predicted and .prediction == "deny" and .observed == null)

@@ -142,6 +142,7 @@ advised() {
 }
 
 @test "--harden goes from no settings to safe ones, and spares what git and npm need" {
+    as_ordinary_user
     need git
     put project/.gitignore $'.env\nnode_modules'
     put project/.env.example

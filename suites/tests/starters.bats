@@ -18,6 +18,7 @@ starts() {
 }
 
 @test "strict conforms with no step, in any scope and on any home, and exposes nothing" {
+    as_ordinary_user
     check 0 --settings "$ROOT/suites/starters/strict.json"
     holds '.problems == [] and .exposures == []'
     check 0 --settings "user=$ROOT/suites/starters/strict.json" --home full --strict --profile git

@@ -41,6 +41,7 @@ read_after_saving() {
 }
 
 @test "init leaves a clean tick, and undo brings the file back with what it has gained" {
+    as_ordinary_user
     init 0 --yes
     check 0 --strict
     init 0 --yes
@@ -53,6 +54,7 @@ read_after_saving() {
 }
 
 @test "init covers a file that Claude Code has not made yet" {
+    as_ordinary_user
     rm "$ACCOUNT"
     init 0 --yes --no-plugin
     exits fix 0 --undo

@@ -262,6 +262,7 @@ policy() {
 }
 
 @test "a grant above another repository is still reported once its hooks are denied" {
+    as_ordinary_user
     scratch_git init -q "$TEST_HOME/work/other"
     user_settings '{"sandbox": {"enabled": true, "filesystem": {"allowWrite": ["~/work"]}}}'
     exits fix 0 --harden --write
@@ -310,6 +311,7 @@ policy() {
 }
 
 @test "an account file that is a link already gets no tick" {
+    as_ordinary_user
     put dotfiles/claude.json '{}'
     ln -sf dotfiles/claude.json "$TEST_HOME/.claude.json"
     run -0 sandcheck init --yes --no-plugin

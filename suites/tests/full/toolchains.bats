@@ -7,6 +7,7 @@ load ../toolchains/projects
 setup() {
     need_linux
     use_mock_network
+    as_ordinary_user
 }
 
 # With ~/.claude.json in a denied folder, as check advises.
