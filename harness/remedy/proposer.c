@@ -77,8 +77,7 @@ void remedy_add_step(Remedy *remedy, UserStepKind kind, const char *subject)
 
 void proposer_keep_out_of_git(const Proposer *proposer, Remedy *remedy, const char *path)
 {
-    if (proposer->machine->git_root && !git_ignores(proposer->plan->snapshot, path, false) &&
-        !strchr(path, '\n'))
+    if (git_needs_exclusion(proposer->plan->snapshot, path))
         remedy_add_step(remedy, USER_STEP_IGNORE_IN_GIT, path);
 }
 

@@ -306,6 +306,14 @@ const char *git_path(const Snapshot *snapshot, const char *key)
     return machine_expand_from(snapshot->machine, checkout(snapshot->machine), setting->value);
 }
 
+bool git_needs_exclusion(const Snapshot *snapshot, const char *path)
+{
+    const Machine *machine = snapshot->machine;
+    return machine->git_root && path_within(path, machine->git_root) &&
+           !path_within(path, machine->git_shared) && !git_ignores(snapshot, path, false) &&
+           !strchr(path, '\n');
+}
+
 UserSteps git_steps_to_create_configuration(const Snapshot *snapshot, const char *path)
 {
     UserSteps steps = {0};
@@ -314,9 +322,7 @@ UserSteps git_steps_to_create_configuration(const Snapshot *snapshot, const char
         snapshot_file(snapshot, path_parent(path))->kind != FILE_FOLDER)
         return steps;
     LIST_ADD(steps, (UserStep){USER_STEP_CREATE_FILE, .subject = path});
-    const char *top = snapshot->machine->git_root;
-    if (top && path_within(path, top) && !path_within(path, snapshot->machine->git_shared) &&
-        !git_ignores(snapshot, path, false) && !strchr(path, '\n'))
+    if (git_needs_exclusion(snapshot, path))
         LIST_ADD(steps, (UserStep){USER_STEP_IGNORE_IN_GIT, .subject = path});
     return steps;
 }

@@ -53,6 +53,8 @@ TrackedFiles git_tracked(const Snapshot *snapshot, const char *path);
 bool git_leaves_local_untracked(const Snapshot *snapshot, SettingsFiles files);
 /* Whether an ignore rule covers the absolute `path`, which need not exist. It may be tracked. */
 bool git_ignores(const Snapshot *snapshot, const char *path, bool is_folder);
+/* Whether git would list that file as new, and a line in .git/info/exclude can stop that. */
+bool git_needs_exclusion(const Snapshot *snapshot, const char *path);
 /* Whether `folder` holds a repository's objects and HEAD. */
 bool git_is_folder(const Snapshot *snapshot, const char *folder);
 /* The folder with the configuration and hooks of the checkout at `folder`, or NULL. */
