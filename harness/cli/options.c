@@ -347,7 +347,8 @@ Options *options_parse(const Command *command, int argc, char **argv)
     if (!command->brings_machines && !(has_several && command->takes_projects)) {
         describe_machine(options, platform, parsing.project);
         targets_read_settings(request, &parsing.choices);
-        require_settings_in_sight(request);
+        if (!parsing.choices.srt_settings)
+            require_settings_in_sight(request);
     } else if (parsing.choices.srt_settings) {
         fail(EXIT_USAGE, "`sandcheck %s` brings its own settings, and takes no --srt-settings",
              command->name);

@@ -13,6 +13,7 @@ typedef struct {
     const json_t *known;
     const Policy *policy;
     const char *command, *folder, *program;
+    const char *tar_folder; /* from which tar names what it unpacks, or NULL */
     Attempts attempts;
     bool sandbox_names_hosts;
 } MessageReader;
@@ -276,7 +277,10 @@ static void take_paths(const Message *message, Strings paths, bool are_on_line)
     for (size_t i = 0; op < 0 && i < message->around.count; i++)
         if (!are_on_line || i == call)
             op = find_operation(message, message->around.items[i], paths);
-    const char *target = resolve(reader, paths.items[paths.count - 1]);
+    const char *last = paths.items[paths.count - 1];
+    const char *target = reader->tar_folder && text_starts(message->line, "tar: ")
+                             ? path_join(reader->tar_folder, last)
+                             : resolve(reader, last);
     const char *source = paths.count > 1 ? resolve(reader, paths.items[0]) : NULL;
     const bool must_write = text_equals(message->error, "EROFS");
     const bool is_guess = op < 0 && !must_write;
@@ -338,23 +342,18 @@ static void take_excerpt(MessageReader *reader, const Excerpt *excerpt)
         take_paths(&message, near.count ? near : named, has_path || !near.count);
 }
 
-/* After `cd`, or an option such as that of `tar -C`, messages name files from that folder. */
+/* A command often starts with `cd`, and its messages then name files from there. */
 static void read_command(MessageReader *reader)
 {
     const CommandLine line = shell_parse(reader->command);
     EACH (part, line.parts) {
-        if (!part.words.count)
-            continue;
-        const char *program = path_name(part.words.items[0]);
-        const char *option = json_text(json_object_get(reader->known, "folderOptions"), program);
-        for (size_t i = 1; option && i + 1 < part.words.count; i++)
-            if (text_equals(part.words.items[i], option) &&
-                (!reader->program || strchr(reader->command, '|')))
-                reader->folder = resolve(reader, part.words.items[i + 1]);
-        if (part.words.count == 2 && text_equals(program, "cd") && !reader->program)
+        if (part.words.count == 2 && text_equals(part.words.items[0], "cd") && !reader->program)
             reader->folder = resolve(reader, part.words.items[1]);
-        else if (!reader->program)
-            reader->program = program;
+        else if (part.words.count && !reader->program)
+            reader->program = path_name(part.words.items[0]);
+        for (size_t i = 1; i + 1 < part.words.count; i++)
+            if (text_equals(part.words.items[0], "tar") && text_equals(part.words.items[i], "-C"))
+                reader->tar_folder = resolve(reader, part.words.items[i + 1]);
     }
 }
 

@@ -25,10 +25,15 @@ static bool shows_text(const char *command)
 {
     const CommandLine line = shell_parse(command);
     bool only_views = line.parts.count;
-    EACH (part, line.parts)
-        only_views &= json_lists_pattern_for(json_object_get(bundle_data("why.json"), "viewers"),
-                                             text_format("%s ", text_join(part.words, " ")));
-    return only_views || messages_tell_of_denial(excerpts_of(command));
+    EACH (part, line.parts) {
+        const char *words = text_format("%s ", text_join(part.words, " "));
+        if (json_lists_pattern_for(json_object_get(bundle_data("why.json"), "viewers"), words))
+            continue;
+        if (messages_tell_of_denial(excerpts_of(words)))
+            return true;
+        only_views = false;
+    }
+    return only_views;
 }
 
 /* Even such a command can be refused a file that it names. */

@@ -145,9 +145,10 @@ const char *secret_guard_refusal(const Machine *machine, const char *path, Guard
     const void *mark = pool_mark();
     const char *refusal =
         find_refusal(machine, *path == '/' ? path : path_join(file_real_path("."), path), guarded);
-    if (!refusal)
-        pool_release_between(mark, pool_mark());
-    return refusal;
+    const void *end = pool_mark();
+    const char *kept = refusal ? text_format("%s", refusal) : NULL;
+    pool_release_between(mark, end);
+    return kept;
 }
 
 bool secret_guard_read(const Machine *machine, const char *path, GuardedSecrets guarded,

@@ -290,7 +290,9 @@ static void note_names(ShellScan *scan, const char *word, bool exports)
             add_values(scan->shell, name, (Strings){&value, 1, NULL}, scan->depth > 0);
             table_set(&scan->shell->programs, name, program_in(scan->shell, value));
             scan->sets_prompt |= !scan->depth && text_equals(name, "PS1");
-            note_if_literal(scan, name, value, exports && !scan->function, scan->function != NULL);
+            note_if_literal(scan, name, value,
+                            (exports || scan->shell->exports_all) && !scan->function,
+                            scan->function != NULL);
         }
         at += length;
         if (scan->shell->is_interactive)
@@ -323,7 +325,7 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
         } else if (is_one_of(word, " fi esac done } ) ")) {
             scan->depth -= scan->depth > 0;
             scan->function = scan->depth ? scan->function : NULL;
-        } else if (!is_one_of(word, " then else elif while until ! builtin command ") &&
+        } else if (!is_one_of(word, " then else elif while until ! builtin command and or ") &&
                    !(text_ends(word, ")") && !strpbrk(word, "=$"))) {
             break;
         }
@@ -337,7 +339,8 @@ static void note_fish_variable(ShellScan *scan, Strings words)
     const char *last = words.items[words.count - 1], *colon = strchr(last, ':');
     if (text_equals(words.items[0], "SETUVAR") && colon && colon[1])
         note_if_literal(scan, text_slice(last, (size_t)(colon - last)), colon + 1, true, false);
-    else if (text_equals(words.items[0], "set") && words.count > 2 && *last && *last != '(')
+    else if (text_equals(words.items[0], "set") && words.count > 2 && *last && *last != '(' &&
+             !is_one_of(words.items[1], " -e -q -eU -Ue -eg -ge --erase --query "))
         note_if_literal(scan, words.items[words.count - 2], last,
                         words.count > 3 && strchr(words.items[1], 'x'), false);
 }

@@ -70,9 +70,11 @@ static void read_file(ShellState *shell, const char *path)
         return;
     const bool is_sourced_by_terminal = shell->is_interactive && reader->depth;
     StartupFile *file = NEW(StartupFile);
-    *file = (StartupFile){path, .is_of_commands = reader->is_of_commands,
-                          .is_named_secret =
-                              is_sourced_by_terminal && facts->size && is_named_secret(path)};
+    *file = (StartupFile){
+        path, .is_of_commands = reader->is_of_commands,
+        .is_named_secret =
+            is_sourced_by_terminal && facts->size &&
+            (is_named_secret(path) || is_named_secret(snapshot_follow(reader->snapshot, path)))};
     table_set(&reader->seen, path, file);
     LIST_ADD(*reader->into, file);
     /* The system's files hold nothing of the user's. */
@@ -179,7 +181,7 @@ StartupFiles startup_all_files(const Snapshot *snapshot, const Policy *policy)
     static const struct {
         const char *shell, *paths[2];
     } terminals[] = {
-        {"bash", {"~/.{profile,bash_profile,bash_login,bashrc}"}},
+        {"bash", {"~/.{bashrc,profile,bash_profile,bash_login}"}},
         {"zsh", {"~/.zshenv", "${ZDOTDIR:-~}/.{zshenv,zprofile,zshrc,zlogin}"}},
         {"fish",
          {"${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,conf.d/*.fish,config.fish}"}}};

@@ -331,17 +331,17 @@ static void a_shell_file_that_spells_a_secret_out_is_one(void **state)
 static void what_a_terminal_sources_is_searched_too(void **state)
 {
     (void)state;
-    temporary_shell(
-        "cd; mkdir -p lib/custom .config/fish/conf.d\n"
-        "echo 'for f in ~/.{extra,zsh_secrets,no_secrets}; do . $f; done\n"
-        "L=~/lib; source $L/main.sh' >.zshrc\n"
-        "echo 'export DB_PASSWORD=hunter2' >.extra; echo anything >.zsh_secrets\n"
-        "echo 'parse() { local token=word; export A_TOKEN=none; }; END_TOKEN=done\n"
-        "for f ($L/custom/*.zsh); do source $f; done' >lib/main.sh\n"
-        "echo 'GH_TOKEN=a1b2c3d4e5f6g7h8' >lib/custom/work.zsh; cd .config/fish\n"
-        "echo 'set -gx GH_TOKEN (pass gh); set -q NPM_TOKEN; set -gx EDITOR vi' >config.fish\n"
-        "echo 'set -gx NPM_TOKEN abc' >conf.d/npm.fish\n"
-        "echo 'SETUVAR --export HF_TOKEN:abc' >fish_variables");
+    temporary_shell("cd; mkdir -p lib/custom .config/fish/conf.d\n"
+                    "echo 'for f in ~/.{extra,zsh_secrets,no_secrets}; do . $f; done\n"
+                    "L=~/lib; source $L/main.sh' >.zshrc\n"
+                    "echo 'export DB_PASSWORD=hunter2' >.extra; echo anything >.zsh_secrets\n"
+                    "echo 'parse() { local token=word; export A_TOKEN=none; }; END_TOKEN=done\n"
+                    "for f ($L/custom/*.zsh); do source $f; done' >lib/main.sh\n"
+                    "echo 'GH_TOKEN=a1b2c3d4e5f6g7h8' >lib/custom/work.zsh; cd .config/fish\n"
+                    "echo 'set -gx GH_TOKEN (pass gh); set -e A_TOKEN B_TOKEN; set -gx EDITOR vi' "
+                    ">config.fish\n"
+                    "echo 'set -gx NPM_TOKEN abc' >conf.d/npm.fish\n"
+                    "echo 'SETUVAR --export HF_TOKEN:abc' >fish_variables");
     assert_string_equal(readable((PlannedMachine){0}),
                         "~/.config/fish/conf.d/npm.fish ~/.config/fish/fish_variables ~/.extra "
                         "~/.zsh_secrets ~/lib/custom/work.zsh");

@@ -158,6 +158,7 @@ hook() {
     echo "touch: cannot touch '$TEST_HOME/x': Read-only file system" >"$PROJECT/old.log"
     session 'git -c user.name=a -c user.email=a@example.test commit --allow-empty -m "connect ECONNREFUSED 127.0.0.1:6379"' \
         'grep touch old.log | sort | uniq' 'cat old.log >copy; cat copy' \
-        'sleep 1 & curl -sS http://127.0.0.1:8123/' 'cat old.log >~/work/copy; echo done'
-    holds '(.model | length) == 1 and (.model[0] | contains("~/work"))'
+        'sleep 1 & curl -sS http://127.0.0.1:8123/' 'cat old.log >~/work/copy; echo done' \
+        'mkdir -p ~/.cache/tool 2>&1 | grep "Read-only file system"'
+    holds '(.model | length) == 2 and (.model[0] | contains("~/work"))'
 }
