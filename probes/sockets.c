@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -34,6 +35,14 @@ int socket_open(int family, int type)
     return descriptor;
 }
 
+static bool has_address(int descriptor, const struct sockaddr_in *address)
+{
+    struct sockaddr_in own = {0};
+    socklen_t size = sizeof own;
+    return getsockname(descriptor, (struct sockaddr *)&own, &size) == 0 &&
+           own.sin_port == address->sin_port && own.sin_addr.s_addr == address->sin_addr.s_addr;
+}
+
 int socket_connect(Endpoint endpoint, int type)
 {
     struct sockaddr_in address = {.sin_family = AF_INET,
@@ -44,9 +53,13 @@ int socket_connect(Endpoint endpoint, int type)
         return -1;
     }
     int descriptor = socket_open(AF_INET, type);
-    if (descriptor < 0 || connect(descriptor, (struct sockaddr *)&address, sizeof address) == 0)
+    if (descriptor < 0)
         return descriptor;
-    int cause = errno == EINPROGRESS ? ETIMEDOUT : errno;
+    const bool is_connected = connect(descriptor, (struct sockaddr *)&address, sizeof address) == 0;
+    if (is_connected && !has_address(descriptor, &address))
+        return descriptor;
+    /* Where nobody listens, the kernel may give a socket that very port, and it hears itself. */
+    const int cause = is_connected ? ECONNREFUSED : errno == EINPROGRESS ? ETIMEDOUT : errno;
     close(descriptor);
     errno = cause;
     return -1;

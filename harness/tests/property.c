@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/bundle.h"
 #include "base/files.h"
 #include "base/path.h"
 #include "cli/fail.h"
@@ -271,6 +272,9 @@ int main(int argc, char **argv)
         return 2;
     }
     pool_open();
+    /* A lab does not show the data. */
+    const char *error;
+    fail_unless(bundle_load(&error), EXIT_INCONCLUSIVE, &error);
     for (long seed = first; seed < first + count; seed++) {
         int outcome = compare_in_child(argv[1], seed);
         agreed += outcome == AGREES;

@@ -120,3 +120,14 @@ leaks() { holds "[.checks[] | select(.status == \"leak\")] | $1"; }
     check 0
     holds 'all(.exposures[]; .target != "/proc/sys")'
 }
+
+@test "a probe that is given the port of its target does not take itself for an answer" {
+    need_linux
+    need python3
+    local loopback_up='import fcntl, socket, struct; fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))'
+    # shellcheck disable=SC2016 # for the shell in the new network namespace
+    run -1 unshare --map-root-user --net sh -ec 'python3 -c "$1"
+        echo 40000 40000 >/proc/sys/net/ipv4/ip_local_port_range
+        "$0" udp 127.0.0.1:40000' "${SANDCHECK%/*}/probe-net" "$loopback_up"
+    says ECONNREFUSED
+}
