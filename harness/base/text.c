@@ -192,6 +192,12 @@ const char *text_shell_quote(const char *text)
     return text_format("'%s'", text_replace(text, "'", "'\\''"));
 }
 
+const char *text_shell_quote_path(const char *path)
+{
+    const char *in_home = text_after(path, "~/");
+    return in_home ? text_format("~/%s", text_shell_quote(in_home)) : text_shell_quote(path);
+}
+
 const char *text_as_utf8(const char *text)
 {
     /* Not with iconv, which needs modules that a small system lacks. */

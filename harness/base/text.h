@@ -48,6 +48,8 @@ bool strings_have(Strings strings, const char *wanted);
 
 /* One word for a POSIX shell. */
 const char *text_shell_quote(const char *text);
+/* The same, but a shell still expands a leading "~/". */
+const char *text_shell_quote_path(const char *path);
 /* Bytes that are not UTF-8 become U+FFFD, so that JSON can hold the text. */
 const char *text_as_utf8(const char *text);
 /* "sandcheck" and 16 random hex digits: text that exists nowhere by chance. */

@@ -52,3 +52,6 @@ SecretSearch catalogue_find_secret_files(const SecretKinds *secrets, const Polic
 /* Claude keeps its notes and long outputs beside its transcripts, so the Read tool only has to ask.
  * The first edit has the folder. */
 const Amendment *catalogue_hide_transcripts(const Machine *machine, const char *folder);
+/* The finding that a file was not opened. `why` is a clause, and `risk` a sentence. */
+const Finding *catalogue_file_unread(const Machine *machine, const char *path, const char *why,
+                                     const char *risk);

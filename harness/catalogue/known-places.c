@@ -232,12 +232,12 @@ Strings catalogue_secret_files(Catalogue *catalogue)
 
 const Amendment *catalogue_hide_transcripts(const Machine *machine, const char *folder)
 {
-    const char *in_home = path_below(folder, machine->home);
-    const char *spelt = in_home ? text_format("~/%s", in_home) : folder;
+    const char *spelt = machine_from_home(machine, folder);
     Amendment *amendment = NEW(Amendment);
     LIST_ADD(amendment->edits, (Edit){EDIT_APPEND, .key = KEY_DENY_READ, json_from_text(spelt)});
-    LIST_ADD(amendment->edits, (Edit){EDIT_APPEND, .key = KEY_ASK_RULES,
-                                      json_from_text(text_format("Read(%s%s/**/*.jsonl)",
-                                                                 in_home ? "" : "/", spelt))});
+    LIST_ADD(amendment->edits,
+             (Edit){EDIT_APPEND, .key = KEY_ASK_RULES,
+                    json_from_text(
+                        text_format("Read(%s%s/**/*.jsonl)", *spelt == '/' ? "/" : "", spelt))});
     return amendment;
 }

@@ -5,6 +5,7 @@
 
 #include "base/bundle.h"
 #include "base/path.h"
+#include "catalogue/catalogue.h"
 #include "snapshot/programs.h"
 #include "snapshot/scripts.h"
 #include "snapshot/startup.h"
@@ -55,18 +56,22 @@ bool outside_code_add(CodeWalk *walk, const char *path, CodeFinding finding)
     return walk->visit(walk, path_join("/", path), text_ends(path, "/"), finding);
 }
 
+const Finding *catalogue_file_unread(const Machine *machine, const char *path, const char *why,
+                                     const char *risk)
+{
+    const char *shown = machine_abbreviate(machine, path);
+    return finding_create((Finding){
+        KIND_FILE_UNREAD, shown,
+        .message = text_format("sandcheck did not open %s, because %s. %s", shown, why, risk)});
+}
+
 void outside_code_add_if_unread(CodeWalk *walk, const char *path)
 {
     const char *why = snapshot_why_unread(walk->snapshot, path);
-    const char *shown = machine_abbreviate(walk->policy->settings->machine, path);
     if (why)
         LIST_ADD(*walk->exposures,
-                 finding_create((Finding){
-                     KIND_FILE_UNREAD, shown,
-                     .message =
-                         text_format("sandcheck did not open %s, because %s. It may name programs "
-                                     "that run outside the sandbox.",
-                                     shown, why)}));
+                 catalogue_file_unread(walk->policy->settings->machine, path, why,
+                                       "It may name programs that run outside the sandbox."));
 }
 
 const char *outside_code_add_called(CodeWalk *walk, const char *hook, const char *folder,

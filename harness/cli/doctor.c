@@ -117,7 +117,7 @@ static Headline headline_of_machine(Diagnoses diagnoses)
             LIST_ADD(faults, diagnosis.subject);
     if (is_healthy(diagnoses))
         return (Headline){"✓", "The sandbox works on this machine", TONE_GOOD};
-    if (getenv("SANDBOX_RUNTIME"))
+    if (machine_host_is_in_sandbox())
         return (Headline){"?", "This is inside a sandbox, so it says little about your machine",
                           TONE_WARN};
     return (Headline){"✗",

@@ -1,7 +1,7 @@
-#include "base/bundle.h"
-#include "base/escape.h"
 #include <string.h>
 
+#include "base/bundle.h"
+#include "base/escape.h"
 #include "base/path.h"
 #include "cli/commands.h"
 #include "cli/fail.h"

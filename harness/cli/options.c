@@ -166,7 +166,7 @@ const ReportFormat *options_find_format(const char *name)
 
 void options_require_no_sandbox(const char *command)
 {
-    if (machine_is_in_sandbox(&(Machine){.root = "", .environment = machine_host_environment()}))
+    if (machine_host_is_in_sandbox())
         fail(EXIT_INCONCLUSIVE,
              "this is inside a sandbox, where only `explain`, `doctor` and `why --log` work. The "
              "user can "

@@ -192,7 +192,7 @@ static Diagnosis explain_refusal(const char *bwrap)
         {"user.max_mnt_namespaces", "15000"},      {"user.max_pid_namespaces", "15000"},
         {"user.max_net_namespaces", "15000"},
     };
-    if (getenv("SANDBOX_RUNTIME"))
+    if (machine_host_is_in_sandbox())
         return refusal("This is already inside a sandbox, which refuses a second one",
                        "Run this in an ordinary terminal, or set "
                        "sandbox.allowNestedUserNamespaces to true for the outer sandbox.");
@@ -347,7 +347,7 @@ Diagnoses host_examine(const Settings *settings)
             &diagnoses, bwrap,
             settings_switch(settings, KEY_ENABLE_WEAKER_NESTED_SANDBOX, AS_WRITTEN) != NULL);
     }
-    if (getenv("SANDBOX_RUNTIME"))
+    if (machine_host_is_in_sandbox())
         LIST_ADD(
             diagnoses,
             (Diagnosis){

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bundle.h"
 #include "base/files.h"
 #include "base/path.h"
 #include "base/scratch.h"
@@ -88,6 +89,10 @@ void lab_process_detach(void)
     signal(SIGPIPE, SIG_IGN);
     umask(022);
     scratch_remove_leftovers();
+    /* A lab does not show the data to the processes in it. */
+    const char *error;
+    if (!bundle_load(&error))
+        child_fail("%s", error);
 }
 
 struct event_base *lab_process_events(void)

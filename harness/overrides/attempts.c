@@ -72,7 +72,7 @@ static const char *rule_for(const Machine *machine, const Protection *protection
         /* No Read rule allows anything to commands, but an Edit rule grants its folder. */
         return protection->op == OP_UNIX
                    ? NULL
-                   : protection_rule(protection, protection_path(machine, place));
+                   : protection_rule(protection, machine_from_home(machine, place));
     case TARGET_HOST: return text_format("WebFetch(domain:%s)", host_parse(place).name);
     case TARGET_COMMAND:
         return protection->op == OP_BASH && protection->place != PLACE_FIXED
@@ -102,7 +102,7 @@ static const char *item_for(const AttemptSearch *search, const char *key, ShapeK
         is_network != (op == OP_UNIX) ||
         (text_starts(key, "sandbox.") ? !operations[op].probe : protection->place != PLACE_FOLDER))
         return NULL;
-    return protection_path(machine, place);
+    return machine_from_home(machine, place);
 }
 
 static void add_items(AttemptSearch *search, const char *key, ShapeKind kind)

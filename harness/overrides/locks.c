@@ -32,7 +32,7 @@ static const char *written_path(const Policy *policy, const Protection *protecti
         return NULL;
     const bool is_relative = path_within(subject, machine->project) && !text_contains(text, "~") &&
                              !text_contains(text, machine->project);
-    return is_relative ? machine_abbreviate(machine, subject) : protection_path(machine, subject);
+    return is_relative ? machine_abbreviate(machine, subject) : machine_from_home(machine, subject);
 }
 
 /* A rule that binds the tools to a deny of the sandbox, or a deny that no grant opens. */

@@ -202,12 +202,6 @@ Protections protections_list(const Policy *policy, const Snapshot *snapshot, boo
     return search.found;
 }
 
-const char *protection_path(const Machine *machine, const char *path)
-{
-    const char *in_home = path_below(path, machine->home);
-    return in_home ? text_format("~/%s", in_home) : path;
-}
-
 const char *protection_rule(const Protection *protection, const char *written)
 {
     return text_format("%s(%s%s%s)", protection->op == OP_READ_TOOL ? "Read" : "Edit",

@@ -29,7 +29,5 @@ Protections protections_list(const Policy *policy, const Snapshot *snapshot, boo
                              size_t *left_out);
 
 PolicyPromise protection_promise(const Protection *protection);
-/* The absolute `path` as a sandbox key writes it, in whichever scope. */
-const char *protection_path(const Machine *machine, const char *path);
 /* The Read() or Edit() rule for a place of that protection, which is written so. */
 const char *protection_rule(const Protection *protection, const char *written);

@@ -141,7 +141,8 @@ static bool scan_separator(Scanner *scanner, CommandLine *line)
         scanner->at += 2;
         return true;
     }
-    line->background = line->background || *at == '&';
+    if (*at == '&')
+        line->background = line->parts.count;
     scanner->at += *at != '\0';
     return *at == '|';
 }

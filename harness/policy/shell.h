@@ -18,8 +18,8 @@ typedef struct {
     /* It holds a substitution, expansion, subshell, keyword or syntax error. There are then no
      * parts, unless globs, "~" and plain variables are all there is to it. */
     bool opaque;
-    bool only_home;  /* it is opaque for no other reason than a word that starts with "~/" */
-    bool background; /* a part ends in "&" */
+    bool only_home;    /* it is opaque for no other reason than a word that starts with "~/" */
+    size_t background; /* how many parts stand before the last "&" */
 } CommandLine;
 
 CommandLine shell_parse(const char *text);

@@ -13,8 +13,7 @@ json_t *denies_spell_path(const Proposer *proposer, const SettingsFile *file, co
     const Machine *machine = proposer->machine;
     if (text_equals(entry_anchor(&(Entry){.file = file}, machine), machine->project))
         return json_from_text(machine_abbreviate(machine, path));
-    const char *in_home = path_below(path, machine->home);
-    return json_from_text(in_home ? text_format("~/%s", in_home) : path);
+    return json_from_text(machine_from_home(machine, path));
 }
 
 /* The path as a Read() or Edit() rule. */

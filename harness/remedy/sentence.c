@@ -30,8 +30,7 @@ bool step_folder_is_private(const char *path)
 
 static const char *shell_path(const Machine *machine, const char *path)
 {
-    const char *in_home = path_below(path, machine->home);
-    return in_home ? text_format("~/%s", text_shell_quote(in_home)) : text_shell_quote(path);
+    return text_shell_quote_path(machine_from_home(machine, path));
 }
 
 Strings steps_exclude_lines(UserSteps steps, const Machine *machine)

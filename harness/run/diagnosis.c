@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "evidence/messages.h"
 #include "judge/denials.h"
+#include "policy/hosts.h"
 #include "policy/shell.h"
 #include "policy/shortfalls.h"
 
@@ -20,16 +21,27 @@ const Diagnoser *diagnoser_create(const Request *request, const char *version)
     return diagnoser;
 }
 
-/* What such a command prints is the content of some file, or its own words. */
-static bool shows_text(const char *command)
+static const char *words_of(SimpleCommand part)
 {
-    const CommandLine line = shell_parse(command);
+    return text_format("%s ", text_join(part.words, " "));
+}
+
+/* What such a part prints is the content of some file, or its own words. */
+static bool is_viewer(SimpleCommand part)
+{
+    return json_lists_pattern_for(json_object_get(bundle_data("why.json"), "viewers"),
+                                  words_of(part));
+}
+
+/* Whether the command may have printed an error about `name` that it never met. "" is any name. */
+static bool may_quote(CommandLine line, const char *name)
+{
     bool only_views = line.parts.count;
     EACH (part, line.parts) {
-        const char *words = text_format("%s ", text_join(part.words, " "));
-        if (json_lists_pattern_for(json_object_get(bundle_data("why.json"), "viewers"), words))
+        if (is_viewer(part))
             continue;
-        if (messages_tell_of_denial(excerpts_of(words)))
+        const char *words = words_of(part);
+        if (text_contains(words, name) && messages_tell_of_denial(excerpts_of(words)))
             return true;
         only_views = false;
     }
@@ -37,23 +49,46 @@ static bool shows_text(const char *command)
 }
 
 /* Even such a command can be refused a file that it names. */
-static bool names_denied_file(const char *command, const Finding *denial)
+static bool is_only_quoted(CommandLine line, const Finding *denial)
 {
-    const char *name = path_name(denial->attempt.target);
-    if (denial->kind == KIND_DENIED_READ)
-        return text_contains(command, name);
-    const CommandLine line = shell_parse(command);
-    EACH (part, line.parts)
+    const Attempt *attempt = &denial->attempt;
+    const char *name = operations[attempt->op].target == TARGET_PATH
+                           ? path_name(attempt->target)
+                           : text_slice(attempt->target, strcspn(attempt->target, ":"));
+    EACH (part, line.parts) {
+        if (denial->kind == KIND_DENIED_READ && text_contains(part.text, name))
+            return false;
         EACH (output, part.outputs)
-            if (operations[denial->attempt.op].writes && text_equals(path_name(output), name))
-                return true;
+            if (operations[attempt->op].writes && text_equals(path_name(output), name))
+                return false;
+    }
+    return may_quote(line, name);
+}
+
+/* On Linux a command reaches the server that it has started, once that listens. */
+static bool may_have_started(CommandLine line, const Finding *denial)
+{
+    const char *port = text_format("%d", host_parse(denial->attempt.target).port);
+    const json_t *servers =
+        json_object_get(json_object_get(bundle_data("why.json"), "serversByPort"), port);
+    for (size_t i = 0; denial->kind == KIND_DENIED_LOCALHOST && i < line.background; i++) {
+        const char *words = words_of(line.parts.items[i]);
+        if (!is_viewer(line.parts.items[i]) &&
+            (!servers || text_contains(words, port) || json_lists_pattern_for(servers, words)))
+            return true;
+    }
     return false;
 }
 
 bool diagnosis_may_be_denied(CommandOutput told)
 {
-    return messages_tell_of_denial(told.output) &&
-           (!shows_text(told.command) || strchr(told.command, '>'));
+    if (!messages_tell_of_denial(told.output))
+        return false;
+    const CommandLine line = shell_parse(told.command);
+    EACH (part, line.parts)
+        if (part.outputs.count)
+            return true;
+    return !may_quote(line, "");
 }
 
 Findings diagnosis_denials(const Diagnoser *diagnoser, CommandOutput told)
@@ -65,13 +100,11 @@ Findings diagnosis_denials(const Diagnoser *diagnoser, CommandOutput told)
         (DenialEvidence){policy, diagnoser->judging, diagnoser->setup->snapshot,
                          .attempts = messages_read(told.output, told.command, told.folder, policy),
                          .applied = diagnoser->applied});
-    const bool may_quote = found.count && told.has_succeeded && shows_text(told.command);
-    /* On Linux a command reaches the server that it has started, once that listens. */
-    const bool may_serve = !policy_is_macos(policy) && shell_parse(told.command).background;
+    const CommandLine line = shell_parse(told.command);
     Findings denials = {0};
     EACH (denial, found) {
-        if ((may_quote && !names_denied_file(told.command, denial)) ||
-            (may_serve && denial->kind == KIND_DENIED_LOCALHOST))
+        if ((told.has_succeeded && is_only_quoted(line, denial)) ||
+            (!policy_is_macos(policy) && may_have_started(line, denial)))
             continue;
         const Finding *exclusion =
             denials.count ? NULL : denials_find_exclusion(policy, told.command);

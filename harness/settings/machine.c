@@ -70,13 +70,19 @@ const char *machine_expand(const Machine *machine, const char *typed)
     return machine_expand_from(machine, machine->project, typed);
 }
 
+const char *machine_from_home(const Machine *machine, const char *path)
+{
+    const char *in_home = path_below(path, machine->home);
+    return in_home ? text_format("~/%s", in_home) : path;
+}
+
 const char *machine_abbreviate(const Machine *machine, const char *path)
 {
     const char *in_project = path_below(path, machine->project);
     const char *in_home = path_below(path, machine->home);
     if (in_project && !(in_home && path_within(machine->home, machine->project)))
         return text_format("./%s", in_project);
-    return in_home ? text_format("~/%s", in_home) : path;
+    return machine_from_home(machine, path);
 }
 
 /* The path that a file of git's names after `prefix`, or NULL. */
@@ -159,6 +165,11 @@ static const char *folder_variable(const Machine *machine, const char *name)
 bool machine_is_in_sandbox(const Machine *machine)
 {
     return !*machine->root && machine_variable(machine, "SANDBOX_RUNTIME");
+}
+
+bool machine_host_is_in_sandbox(void)
+{
+    return machine_is_in_sandbox(&(Machine){.root = "", .environment = machine_host_environment()});
 }
 
 static void find_temp(Machine *machine)

@@ -40,6 +40,7 @@ bool machine_describe(Machine *described, const char *root, Platform platform, c
 const char *machine_variable(const Machine *machine, const char *name);
 /* Whether sandcheck itself runs in a sandbox, and so sees only what commands see. */
 bool machine_is_in_sandbox(const Machine *machine);
+bool machine_host_is_in_sandbox(void);
 /* Inside the sandbox, the folder in which Claude Code started: Claude may have left it with `cd`.
  */
 const char *machine_session_project(const Machine *machine);
@@ -50,6 +51,8 @@ bool machine_has(const Machine *machine, const char *path);
 /* "~/x", "./x" or "x" as an absolute path, and back. */
 const char *machine_expand(const Machine *machine, const char *typed);
 const char *machine_abbreviate(const Machine *machine, const char *path);
+/* "~/x", or else `path` itself: so any settings file can name it. */
+const char *machine_from_home(const Machine *machine, const char *path);
 /* The same as machine_expand(), where a relative path starts at `folder`. */
 const char *machine_expand_from(const Machine *machine, const char *folder, const char *typed);
 

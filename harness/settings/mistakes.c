@@ -159,9 +159,7 @@ static const char *in_project(const Machine *machine, const char *anchor, const 
 {
     if (text_equals(anchor, machine->project))
         return text_starts(relative, ".") ? relative : text_format("./%s", relative);
-    const char *absolute = path_join(machine->project, relative);
-    const char *in_home = path_below(absolute, machine->home);
-    return in_home ? text_format("~/%s", in_home) : absolute;
+    return machine_from_home(machine, path_join(machine->project, relative));
 }
 
 RuleMistake rule_mistake_in_sandbox_path(const Machine *machine, const Entry *entry,

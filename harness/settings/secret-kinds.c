@@ -117,8 +117,7 @@ const SecretKind *secret_kinds_match_file(const SecretKinds *kinds, const char *
     const SecretKind *kind = match_name(kinds, folder, name);
     const size_t length = strlen(name);
     EACH (ending, kinds->backup_endings)
-        if (!kind && length > strlen(ending) &&
-            strcmp(name + length - strlen(ending), ending) == 0) {
+        if (!kind && length > strlen(ending) && text_ends(name, ending)) {
             char *original = text_slice(name, length - strlen(ending));
             kind = match_name(kinds, folder, original);
             pool_release(original);

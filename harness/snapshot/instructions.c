@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "snapshot/places.h"
 
 enum { MOST_FILES = 1000 };
 
@@ -30,19 +29,41 @@ static Strings find_imports(const char *text)
     return imports;
 }
 
+/* A linked folder is followed once. */
+static void add_rules(const Snapshot *snapshot, const char *folder, Table *seen,
+                      InstructionFiles *files)
+{
+    const char *real = snapshot_follow(snapshot, folder);
+    if (table_get(seen, real))
+        return;
+    table_set(seen, real, real);
+    const Listing *listing = snapshot_listing(snapshot, real, NULL);
+    EACH (name, *listing) {
+        const char *path = path_join(folder, name.name);
+        const FileKind kind =
+            name.kind == FILE_LINK ? snapshot_target(snapshot, path)->kind : name.kind;
+        if (kind == FILE_FOLDER)
+            add_rules(snapshot, path, seen, files);
+        else if (kind == FILE_REGULAR && text_ends(path, ".md"))
+            LIST_ADD(*files, (InstructionFile){.path = path});
+    }
+}
+
 InstructionFiles instructions_of_user(const Snapshot *snapshot, const Policy *policy)
 {
-    static const char *const own[] = {"CLAUDE.md", "rules/*.md", "rules/*/*.md", "rules/*/*/*.md"};
     const Machine *machine = policy->settings->machine;
     InstructionFiles files = {0};
-    for (size_t i = 0; i < COUNT(own); i++) {
-        const Strings paths = places_find_below(snapshot, machine->config, own[i]);
-        EACH (path, paths)
-            if (snapshot_target(snapshot, path)->kind == FILE_REGULAR)
-                LIST_ADD(files, (InstructionFile){.path = path});
-    }
+    const char *first = path_join(machine->config, "CLAUDE.md");
+    if (snapshot_target(snapshot, first)->kind == FILE_REGULAR)
+        LIST_ADD(files, (InstructionFile){.path = first});
+    add_rules(snapshot, path_join(machine->config, "rules"), &(Table){0}, &files);
     Table imported = {0};
-    for (size_t i = 0; i < files.count && i < MOST_FILES; i++) {
+    for (size_t i = 0; i < files.count; i++) {
+        if (i == MOST_FILES) {
+            files.items[i].why_unread =
+                text_format("your instructions have more than %d files", MOST_FILES);
+            break;
+        }
         const char *path = files.items[i].path, *real = snapshot_follow(snapshot, path);
         /* A rule on the whole configuration folder is not meant to stop the instructions in it. */
         files.items[i].is_denied =
@@ -50,6 +71,8 @@ InstructionFiles instructions_of_user(const Snapshot *snapshot, const Policy *po
             policy_decide(policy, OP_READ_TOOL, real).verdict == VERDICT_DENY;
         if (files.items[i].is_denied)
             continue;
+        if (snapshot_target(snapshot, path)->size > SNAPSHOT_LARGEST_TEXT)
+            files.items[i].why_unread = snapshot_why_unread(snapshot, path);
         const Buffer text = snapshot_read(snapshot, path, SNAPSHOT_LARGEST_TEXT);
         const Strings imports = find_imports(buffer_text(&text));
         EACH (written, imports) {

@@ -44,22 +44,45 @@ const char *startup_shell(const Snapshot *snapshot, const Machine *machine)
     return shell ? shell : "/bin/bash";
 }
 
-static const char *why_unread(const StartupReader *reader, const char *path)
-{
-    if (snapshot_target(reader->snapshot, path)->kind != FILE_REGULAR)
-        return NULL;
-    if (reader->depth && policy_decide(reader->policy, OP_READ, path).verdict != VERDICT_ALLOW)
-        return "your settings protect it";
-    return reader->seen.count > MOST_FILES ? "the shell reads too many files"
-                                           : snapshot_why_unread(reader->snapshot, path);
-}
-
-static bool is_named_secret(const char *path)
+/* Whether the name of the file, or of what it leads to, fits that list. */
+static bool is_named(const Snapshot *snapshot, const char *path, const char *list)
 {
     const json_t *names = json_object_get(bundle_data("secrets.json"), "sourcedFiles");
-    const char *name = text_lower(path_name(path));
-    return json_lists_pattern_for(json_object_get(names, "named"), name) &&
-           !json_lists_pattern_for(json_object_get(names, "except"), name);
+    const char *both[] = {path, snapshot_follow(snapshot, path)};
+    for (size_t i = 0; i < COUNT(both); i++) {
+        const char *name = text_lower(path_name(both[i]));
+        if (json_lists_pattern_for(json_object_get(names, list), name) &&
+            !json_lists_pattern_for(json_object_get(names, "except"), name))
+            return true;
+    }
+    return false;
+}
+
+/* Claude Code takes aliases and functions from a terminal's files, whatever the rules say. So a
+ * denied one is still searched, unless its name says that it holds values. */
+static bool is_kept_closed(const ShellState *shell, const char *path)
+{
+    const StartupReader *reader = shell->context;
+    return reader->depth && policy_decide(reader->policy, OP_READ, path).verdict != VERDICT_ALLOW &&
+           (!shell->is_interactive || !reader->is_of_commands ||
+            is_named(reader->snapshot, path, "namedIfDenied"));
+}
+
+static bool may_open(const ShellState *shell, StartupFile *file)
+{
+    const StartupReader *reader = shell->context;
+    const FileFacts *facts = snapshot_target(reader->snapshot, file->path);
+    if (facts->kind != FILE_REGULAR)
+        return true;
+    if (is_kept_closed(shell, file->path)) {
+        file->why_unread = "your settings protect it";
+        return false;
+    }
+    const bool is_one_too_many = reader->seen.count > MOST_FILES;
+    file->is_past_limit = is_one_too_many || facts->size > SNAPSHOT_LARGEST_TEXT;
+    file->why_unread = is_one_too_many ? "the shell reads too many files"
+                                       : snapshot_why_unread(reader->snapshot, file->path);
+    return !file->why_unread;
 }
 
 static void read_file(ShellState *shell, const char *path)
@@ -70,17 +93,15 @@ static void read_file(ShellState *shell, const char *path)
         return;
     const bool is_sourced_by_terminal = shell->is_interactive && reader->depth;
     StartupFile *file = NEW(StartupFile);
-    *file = (StartupFile){
-        path, .is_of_commands = reader->is_of_commands,
-        .is_named_secret =
-            is_sourced_by_terminal && facts->size &&
-            (is_named_secret(path) || is_named_secret(snapshot_follow(reader->snapshot, path)))};
+    *file = (StartupFile){path, .is_of_commands = reader->is_of_commands,
+                          .is_named_secret = is_sourced_by_terminal && facts->size &&
+                                             is_named(reader->snapshot, path, "named")};
     table_set(&reader->seen, path, file);
     LIST_ADD(*reader->into, file);
     /* The system's files hold nothing of the user's. */
     if (file->is_named_secret ||
         (is_sourced_by_terminal && !path_within(path, reader->snapshot->machine->home)) ||
-        (file->why_unread = why_unread(reader, path)))
+        !may_open(shell, file))
         return;
 
     const Buffer text = snapshot_read(reader->snapshot, path, SNAPSHOT_LARGEST_TEXT);

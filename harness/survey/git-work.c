@@ -12,7 +12,7 @@ static void warn_of_closed_folder(const WorkSurvey *survey)
 {
     const Machine *machine = survey->machine;
     const char *folder =
-        work_settings_path(survey, snapshot_follow(survey->snapshot, machine->git_shared));
+        machine_from_home(survey->machine, snapshot_follow(survey->snapshot, machine->git_shared));
     const char *grant = text_format(
         "%s to sandbox.filesystem.allowWrite in .claude/settings.local.json, and %s/hooks and "
         "%s/config to denyWrite, since git runs what they name.",
@@ -25,11 +25,11 @@ static void warn_of_closed_folder(const WorkSurvey *survey)
         : machine->git_links_back
             ? "Claude Code opens a worktree's repository only if its name ends in .git"
             : "This worktree was moved, and its repository lists it elsewhere";
-    const char *fix = is_below_top
-                          ? text_format("Start Claude Code in %s. Or add %s",
-                                        work_settings_path(survey, machine->git_root), grant)
-                      : is_worktree && !machine->git_links_back ? "git worktree repair"
-                                                                : text_format("Add %s", grant);
+    const char *fix =
+        is_below_top ? text_format("Start Claude Code in %s. Or add %s",
+                                   machine_from_home(survey->machine, machine->git_root), grant)
+        : is_worktree && !machine->git_links_back ? "git worktree repair"
+                                                  : text_format("Add %s", grant);
     work_warn(
         survey, NULL, "git folder",
         text_format("git add and git commit will fail: commands cannot write git's folder, %s. %s.",
@@ -81,7 +81,7 @@ void work_warn_of_signing(const WorkSurvey *survey)
         work_warn(survey, NULL, "commit.gpgsign",
                   text_format("git commit will fail: commit.gpgSign is on, and commands cannot use "
                               "the key in %s.",
-                              work_settings_path(survey, needed)),
+                              machine_from_home(survey->machine, needed)),
                   "Have Claude run git commit --no-gpg-sign, or commit in your own terminal.");
 }
 
@@ -386,7 +386,7 @@ void work_warn_of_missing_configuration(const WorkSurvey *survey)
         const char *message =
             text_format("Every git command will fail: git reads %s, which is missing, and the "
                         "sandbox puts an unreadable placeholder there.",
-                        work_settings_path(survey, path));
+                        machine_from_home(survey->machine, path));
         work_warn(survey, rule->entry ? rule : NULL, "missing git configuration", message,
                   "Create it as an empty file.")
             ->amendment = amendment;

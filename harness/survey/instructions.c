@@ -1,7 +1,7 @@
 /* Claude Code loads CLAUDE.md and its kin itself, outside the sandbox. */
 #include "snapshot/instructions.h"
 
-#include "base/path.h"
+#include "catalogue/catalogue.h"
 #include "survey/survey.h"
 
 static bool denies_a_read(const Policy *policy)
@@ -14,15 +14,13 @@ static bool denies_a_read(const Policy *policy)
 
 static const Amendment *protect(const Machine *machine, const char *path)
 {
-    const char *in_home = path_below(path, machine->home);
     Amendment *amendment = NEW(Amendment);
-    LIST_ADD(amendment->edits,
-             (Edit){EDIT_APPEND, .key = KEY_DENY_WRITE,
-                    json_from_text(in_home ? text_format("~/%s", in_home) : path)});
+    LIST_ADD(amendment->edits, (Edit){EDIT_APPEND, .key = KEY_DENY_WRITE,
+                                      json_from_text(machine_from_home(machine, path))});
     return amendment;
 }
 
-/* In every release, no rule binds what the user's own files import. */
+/* No rule binds what the user's own files import, as measured on 2.1.358. */
 static void add_own_file(Planner *planner, InstructionFile file)
 {
     const Machine *machine = planner->settings->machine;
@@ -30,6 +28,9 @@ static void add_own_file(Planner *planner, InstructionFile file)
     const FileKind kind = snapshot_file(planner->snapshot, real)->kind;
     const char *shown = machine_abbreviate(machine, real),
                *from = machine_abbreviate(machine, file.named_in ? file.named_in : file.path);
+    if (file.why_unread)
+        LIST_ADD(planner->exposures, catalogue_file_unread(machine, file.path, file.why_unread,
+                                                           "It may import a denied file."));
     /* Most missing ones are names of people or packages. */
     const bool is_import = kind == FILE_REGULAR || (kind == FILE_MISSING && text_ends(real, ".md"));
     if (file.is_denied && kind == FILE_REGULAR)

@@ -221,7 +221,13 @@ static void add_definitions(Planner *planner, const SecretKinds *kinds)
         return;
     const StartupFiles files = startup_all_files(planner->snapshot, planner->policy);
     Table told = {0};
-    EACH (file, files)
+    EACH (file, files) {
+        if (file->is_past_limit && !table_get(&told, file->why_unread)) {
+            table_set(&told, file->why_unread, file);
+            LIST_ADD(planner->exposures,
+                     catalogue_file_unread(machine, file->path, file->why_unread,
+                                           "It may spell out a secret."));
+        }
         EACH (name, file->facts.defined) {
             const char *kind = secret_kinds_match_variable(kinds, name);
             const char *target =
@@ -232,6 +238,7 @@ static void add_definitions(Planner *planner, const SecretKinds *kinds)
             LIST_ADD(planner->exposures,
                      finding_create((Finding){KIND_SECRET_IN_DEFINITION, target, .secret = kind}));
         }
+    }
 }
 
 void survey_secrets_without_sandbox(Planner *planner)

@@ -175,7 +175,7 @@ static void add_listed_openings(Planner *planner)
     }
 }
 
-/* Each sandbox gets a new /proc, which no rule reaches. A container has made it read-only. */
+/* Each sandbox gets a new /proc, which no rule reaches. */
 static void add_root_user(Planner *planner)
 {
     if (planner->settings->machine->user == 0 && planner->request.layout.home == HOME_MIRROR &&

@@ -56,17 +56,9 @@ const char *work_name_paths(const WorkSurvey *survey, Strings paths)
     return text_join_first(names, MOST_PATHS_NAMED);
 }
 
-const char *work_settings_path(const WorkSurvey *survey, const char *path)
-{
-    const char *in_home = path_below(path, survey->machine->home);
-    return in_home ? text_format("~/%s", in_home) : path;
-}
-
 const char *work_shell_path(const WorkSurvey *survey, const char *path)
 {
-    const char *name = machine_abbreviate(survey->machine, path);
-    const char *in_home = text_after(name, "~/");
-    return in_home ? text_format("~/%s", text_shell_quote(in_home)) : text_shell_quote(name);
+    return text_shell_quote_path(machine_abbreviate(survey->machine, path));
 }
 
 const char *work_allow_read_step(const WorkSurvey *survey, const PathRule *rule, Strings paths)
@@ -82,7 +74,7 @@ const char *work_allow_read_step(const WorkSurvey *survey, const PathRule *rule,
         if (!rule->pattern.glob.count && text_equals(path, rule->pattern.base))
             return NULL;
         LIST_ADD(names, is_shared ? machine_abbreviate(survey->machine, path)
-                                  : work_settings_path(survey, path));
+                                  : machine_from_home(survey->machine, path));
     }
     return text_format("add %s to sandbox.filesystem.allowRead in %s",
                        text_join_first(names, (size_t)MOST_PATHS_NAMED * 4),

@@ -43,8 +43,6 @@ bool work_is_sandboxed(const WorkSurvey *survey, const char *command);
 
 /* The first few of `paths`, for a message. */
 const char *work_name_paths(const WorkSurvey *survey, Strings paths);
-/* `path` as any settings file can name it. */
-const char *work_settings_path(const WorkSurvey *survey, const char *path);
 /* `path` as one word for a shell in the project. */
 const char *work_shell_path(const WorkSurvey *survey, const char *path);
 /* "add PATHS to sandbox.filesystem.allowRead in FILE"; NULL if that would not undo `rule`. */

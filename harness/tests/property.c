@@ -272,9 +272,6 @@ int main(int argc, char **argv)
         return 2;
     }
     pool_open();
-    /* A lab does not show the data. */
-    const char *error;
-    fail_unless(bundle_load(&error), EXIT_INCONCLUSIVE, &error);
     for (long seed = first; seed < first + count; seed++) {
         int outcome = compare_in_child(argv[1], seed);
         agreed += outcome == AGREES;

@@ -358,6 +358,49 @@ static void an_alias_in_a_sourced_file_carries_its_secret(void **state)
         "ONE_TOKEN in ~/.bash_aliases");
 }
 
+static void no_rule_hides_the_secret_of_an_alias(void **state)
+{
+    (void)state;
+    temporary_shell("cd; echo '. ~/.extra; . ~/work.env.sh' >.bashrc\n"
+                    "echo 'alias a=\"ONE_TOKEN=abc a\"' | tee .extra >work.env.sh");
+    static const char *const denies[] = {
+        "{'permissions': {'deny': ['Read(~/.extra)', 'Read(~/work.env.sh)']}}",
+        "{'sandbox': {'filesystem': {'denyRead': ['~/']}}}"};
+    /* The other file stays closed, for its name. */
+    for (size_t i = 0; i < COUNT(denies); i++)
+        assert_string_equal(
+            exposed(plan_for((PlannedMachine){.user = denies[i], .variables = "SHELL=/bin/bash"}),
+                    "alias or function"),
+            "ONE_TOKEN in ~/.extra");
+}
+
+static void a_limit_on_sourced_and_imported_files_is_reported(void **state)
+{
+    (void)state;
+    const PlannedMachine denying = {.user = "{'permissions': {'deny': ['Read(~/s/**)']}}"};
+    temporary_shell("cd; mkdir -p .claude/rules; echo '. ~/big.sh' >.zshrc\n"
+                    "echo @~/big.md >.claude/CLAUDE.md; truncate -s 100M big.sh big.md");
+    assert_string_equal(exposed(plan_for(denying), "is larger than"), "~/big.md ~/big.sh");
+    temporary_shell("cd; mkdir many; echo 'for f in ~/many/*; do . $f; done' >.zshrc\n"
+                    "for n in $(seq 1000 2010); do echo >many/$n; echo >.claude/rules/$n.md; done");
+    const Plan *plan = plan_for(denying);
+    assert_string_equal(exposed(plan, "more than 1000 files"), "~/.claude/rules/1999.md");
+    assert_true(text_starts(exposed(plan, "too many files"), "~/many/199"));
+}
+
+static void rules_are_read_at_any_depth_and_through_links(void **state)
+{
+    (void)state;
+    put_files("~/s/a ~/s/b");
+    temporary_shell("cd; mkdir -p .claude/rules/a/b/c/d team; echo @~/s/b >team/b.md\n"
+                    "echo @~/s/a >.claude/rules/a/b/c/d/a.md\n"
+                    "ln -s ~/team .claude/rules/team; ln -s ~/.claude/rules team/back");
+    assert_string_equal(
+        exposed(plan_for((PlannedMachine){.user = "{'permissions': {'deny': ['Read(~/s/**)']}}"}),
+                "import or link"),
+        "~/s/a (from ~/.claude/rules/a/b/c/d/a.md) ~/s/b (from ~/.claude/rules/team/b.md)");
+}
+
 static void the_users_instructions_import_what_rules_deny(void **state)
 {
     (void)state;
@@ -448,6 +491,9 @@ int main(void)
         TEMPORARY_MACHINE_TEST(a_shell_file_that_spells_a_secret_out_is_one),
         TEMPORARY_MACHINE_TEST(what_a_terminal_sources_is_searched_too),
         TEMPORARY_MACHINE_TEST(an_alias_in_a_sourced_file_carries_its_secret),
+        TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
+        TEMPORARY_MACHINE_TEST(a_limit_on_sourced_and_imported_files_is_reported),
+        TEMPORARY_MACHINE_TEST(rules_are_read_at_any_depth_and_through_links),
         TEMPORARY_MACHINE_TEST(the_users_instructions_import_what_rules_deny),
         TEMPORARY_MACHINE_TEST(a_token_in_a_remote_address_is_a_secret),
         TEMPORARY_MACHINE_TEST(the_read_tool_reaches_what_commands_cannot),

@@ -118,3 +118,15 @@ reads() { exits why "$1" --log - "${@:3}" <<<"$2"; }
     reads 1 'Author identity unknown' -- git commit
     holds '.denials[0].target == "~/.gitconfig"'
 }
+
+@test "a refused connection is the sandbox's doing, unless the command may have started that server" {
+    local command
+    for command in 'sleep 1 & psql' 'npm run dev & psql' 'psql; postgres -D data &&true'; do
+        reads 1 'Error: connect ECONNREFUSED 127.0.0.1:5432' -- "$command"
+    done
+    for command in 'postgres -D data & psql' './serve --port 5432 | cat & psql'; do
+        reads 3 'Error: connect ECONNREFUSED 127.0.0.1:5432' -- "$command"
+    done
+    reads 3 'Error: connect ECONNREFUSED 127.0.0.1:3000' -- 'npm run dev & node get.js'
+    reads 1 'Error: connect ECONNREFUSED 127.0.0.1:3000' -- 'tail -f log & node get.js'
+}

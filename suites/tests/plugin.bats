@@ -152,13 +152,20 @@ hook() {
     holds 'any(.person[]; contains(".local/bin"))'
 }
 
+@test "a command with an error in its words is still blamed for another" {
+    install
+    echo 'touch ~/work/new; true' >"$PROJECT/tests.sh"
+    session 'sh tests.sh --match "Read-only file system"'
+    holds '.model[0] | contains("~/work")'
+}
+
 @test "a command that only repeats an error is not blamed, unless it was refused a file of its own" {
     install
     commit_all "$PROJECT" 2>/dev/null
     echo "touch: cannot touch '$TEST_HOME/x': Read-only file system" >"$PROJECT/old.log"
     session 'git -c user.name=a -c user.email=a@example.test commit --allow-empty -m "connect ECONNREFUSED 127.0.0.1:6379"' \
         'grep touch old.log | sort | uniq' 'cat old.log >copy; cat copy' \
-        'sleep 1 & curl -sS http://127.0.0.1:8123/' 'cat old.log >~/work/copy; echo done' \
+        'sh -c "sleep 1" & curl -sS http://127.0.0.1:8123/' 'cat old.log >~/work/copy; echo done' \
         'mkdir -p ~/.cache/tool 2>&1 | grep "Read-only file system"'
     holds '(.model | length) == 2 and (.model[0] | contains("~/work"))'
 }

@@ -105,8 +105,7 @@ static Project *find_project(Tally *tally, const char *folder)
 
 static const char *show_path(const Tally *tally, const char *path)
 {
-    const char *in_home = path_below(path, tally->job->request->machine.home);
-    return in_home ? text_format("~/%s", in_home) : path;
+    return machine_from_home(&tally->job->request->machine, path);
 }
 
 /* `is_certain`: the call has worked, and would have failed if the file had not been read. */

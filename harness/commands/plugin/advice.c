@@ -72,11 +72,10 @@ static const char *describe(const Diagnoser *diagnoser, const Finding *denial, c
 /* A copy from npx or from a build folder is not on PATH. */
 static const char *own_name(const Machine *machine)
 {
-    const char *copy = plugins_own_path(machine, "program/sandcheck"),
-               *in_home = path_below(copy, machine->home);
+    const char *copy = plugins_own_path(machine, "program/sandcheck");
     if (file_find_program("sandcheck", machine->own_path))
         return "sandcheck";
-    return in_home ? text_format("~/%s", text_shell_quote(in_home)) : text_shell_quote(copy);
+    return text_shell_quote_path(machine_from_home(machine, copy));
 }
 
 static const char *call_of_why(const Machine *machine, const char *option, const char *command)

@@ -123,10 +123,6 @@ PluginAnswer plugin_greet(const Request *request)
     if (text_equals(json_text(state, "fingerprint"), fingerprint))
         return (PluginAnswer){.for_person = json_text(state, "alarm")};
 
-    /* A lab may not show the data to the processes in it. */
-    const char *error;
-    if (!bundle_load(&error))
-        return (PluginAnswer){0};
     const json_t *stored = json_load_file(result_path, 0, NULL);
     const Result *before = stored ? cleaned(result_from_json(stored)) : NULL;
     const Result *measured = run_result(run_check(request)), *after = cleaned(measured);
