@@ -197,7 +197,7 @@ StartupFiles startup_with_sources(StartupFiles files)
     return all;
 }
 
-StartupFiles startup_all_files(const Snapshot *snapshot, const Policy *policy)
+static StartupFiles read_every_shell(const Snapshot *snapshot, const Policy *policy)
 {
     static const struct {
         const char *shell, *paths[2];
@@ -211,4 +211,16 @@ StartupFiles startup_all_files(const Snapshot *snapshot, const Policy *policy)
         add_with_sources(&all, read_all(snapshot, policy, terminals[i].paths,
                                         COUNT(terminals[i].paths), terminals[i].shell));
     return all;
+}
+
+/* A shell's framework has much text, and several parts of a plan ask. */
+StartupFiles startup_all_files(const Snapshot *snapshot, const Policy *policy)
+{
+    StartupFiles **kept = (StartupFiles **)snapshot_answer(
+        snapshot, text_format("start-up files under %p", (const void *)policy));
+    if (!*kept) {
+        *kept = NEW(StartupFiles);
+        **kept = read_every_shell(snapshot, policy);
+    }
+    return **kept;
 }

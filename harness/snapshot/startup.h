@@ -23,5 +23,6 @@ const char *startup_shell(const Snapshot *snapshot, const Machine *machine);
 StartupFiles startup_files(const Snapshot *snapshot, const Policy *policy);
 /* Those, and all that they source, in one list. */
 StartupFiles startup_with_sources(StartupFiles files);
-/* Those files, the files of a terminal, and all that they source, in one list. */
+/* Those files, the files of a terminal, and all that they source, in one list. It is kept for
+ * `policy`, which must come from policy_build(). */
 StartupFiles startup_all_files(const Snapshot *snapshot, const Policy *policy);
