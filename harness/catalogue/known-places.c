@@ -77,7 +77,7 @@ SecretSearch catalogue_find_secret_files(const SecretKinds *secrets, const Polic
     /* A deny on a variable is of little use while its value stands in a file that commands read. */
     const StartupFiles files = startup_all_files(layout->snapshot, policy);
     EACH (file, files) {
-        bool holds_secret = file->is_named_secret;
+        bool holds_secret = file->is_named_secret || file->facts.has_secret_shape;
         EACH (name, file->facts.literals)
             holds_secret = holds_secret || secret_kinds_match_variable(secrets, name);
         if (holds_secret)

@@ -66,18 +66,33 @@ static bool is_only_quoted(CommandLine line, const Finding *denial)
 }
 
 /* On Linux a command reaches the server that it has started, once that listens. */
-static bool may_have_started(CommandLine line, const Finding *denial)
+static bool may_start_server(const char *command, const char *port)
 {
-    const char *port = text_format("%d", host_parse(denial->attempt.target).port);
-    const json_t *servers =
-        json_object_get(json_object_get(bundle_data("why.json"), "serversByPort"), port);
-    for (size_t i = 0; denial->kind == KIND_DENIED_LOCALHOST && i < line.background; i++) {
-        const char *words = words_of(line.parts.items[i]);
-        if (!is_viewer(line.parts.items[i]) &&
-            (!servers || text_contains(words, port) || json_lists_pattern_for(servers, words)))
+    const json_t *known = bundle_data("why.json"),
+                 *servers = json_object_get(json_object_get(known, "serversByPort"), port);
+    /* A subshell changes nothing here. */
+    const CommandLine line = shell_parse(text_replace(text_replace(command, "(", " "), ")", " "));
+    if (!line.parts.count)
+        return text_contains(command, " & ") || text_contains(command, " &\n") ||
+               text_contains(command, "&)");
+    for (size_t i = 0; i < line.parts.count; i++) {
+        const SimpleCommand part = line.parts.items[i];
+        const char *words = words_of(part);
+        if (json_lists_pattern_for(json_object_get(known, "shellCalls"), words) &&
+            may_start_server(part.words.items[part.words.count - 1], port))
+            return true;
+        if (!is_viewer(part) && !json_lists_pattern_for(json_object_get(known, "clients"), words) &&
+            (json_lists_pattern_for(servers, words) ||
+             (i < line.background && (!servers || text_contains(words, port)))))
             return true;
     }
     return false;
+}
+
+static bool may_be_own_server(const char *command, const Finding *denial)
+{
+    return denial->kind == KIND_DENIED_LOCALHOST &&
+           may_start_server(command, text_format("%d", host_parse(denial->attempt.target).port));
 }
 
 bool diagnosis_may_be_denied(CommandOutput told)
@@ -104,7 +119,7 @@ Findings diagnosis_denials(const Diagnoser *diagnoser, CommandOutput told)
     Findings denials = {0};
     EACH (denial, found) {
         if ((told.has_succeeded && is_only_quoted(line, denial)) ||
-            (!policy_is_macos(policy) && may_have_started(line, denial)))
+            (!policy_is_macos(policy) && may_be_own_server(told.command, denial)))
             continue;
         const Finding *exclusion =
             denials.count ? NULL : denials_find_exclusion(policy, told.command);

@@ -12,7 +12,7 @@
 #include "snapshot/git.h"
 #include "snapshot/programs.h"
 #include "snapshot/scripts.h"
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-words.h"
 
 enum { MOST_CONFIG_FILES = 256, DEEPEST_INCLUDE = 10, MOST_REMOTES = 64 };
 

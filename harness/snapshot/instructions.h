@@ -6,6 +6,7 @@
 typedef struct {
     const char *path;       /* an import need not exist */
     const char *named_in;   /* the file that imports it, or NULL */
+    bool is_folder;         /* of rules: each Markdown file in it is loaded */
     bool is_denied;         /* by a rule for the Read tool, so it was not opened */
     const char *why_unread; /* a limit of size or number, as a clause; or NULL */
 } InstructionFile;

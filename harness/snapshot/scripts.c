@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "snapshot/shell-commands.h"
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-words.h"
 
 enum { MOST_WORDS = 20000, MOST_FOLDERS = 32, MOST_VALUES = 16, DEEPEST_QUOTING = 3 };
 

@@ -4,132 +4,9 @@
 #include <string.h>
 
 #include "base/path.h"
-#include "base/secret-text.h"
+#include "snapshot/shell-secrets.h"
 
-enum { MOST_STEPS = 200, LONGEST_WORD = 4096 };
-
-typedef struct {
-    const Table *values;
-    const char *unknown;
-    int steps;
-    Strings results;
-} WordExpansion;
-
-const char *shell_words_take_one(const char **at, const char *ends)
-{
-    Buffer word = {0};
-    char quote = '\0';
-    for (int nesting = 0; **at && (quote || nesting || !strchr(ends, **at)); ++*at) {
-        const char next = **at;
-        if (next == '\\' && quote != '\'' && (*at)[1]) {
-            buffer_add_bytes(&word, ++*at, 1);
-        } else if (quote ? next == quote : next == '"' || next == '\'' || next == '`') {
-            buffer_add(&word, next == '`' ? "`" : "");
-            quote = (char)(quote ? '\0' : next);
-        } else {
-            nesting += !quote && next == '(' ? 1 : !quote && next == ')' && nesting ? -1 : 0;
-            buffer_add_bytes(&word, &next, 1);
-        }
-    }
-    return buffer_text(&word);
-}
-
-Strings shell_words_take(const char **at)
-{
-    Strings words = {0};
-    while (*(*at += strspn(*at, " \t\r")) && !strchr("\n;&|", **at)) {
-        if (**at == '#')
-            *at += strcspn(*at, "\n");
-        else
-            LIST_ADD(words, shell_words_take_one(at, " \t\r\n;&|"));
-    }
-    *at += strspn(*at, "\n;&|");
-    return words;
-}
-
-/* The bracket that closes the one at `open`, or NULL. */
-static const char *find_closing(const char *open)
-{
-    const char closing = *open == '(' ? ')' : '}';
-    int depth = 0;
-    for (const char *at = open; *at; at++)
-        if (!(depth += (*at == *open) - (*at == closing)))
-            return at;
-    return NULL;
-}
-
-static Strings only(const char *text)
-{
-    Strings list = {0};
-    LIST_ADD(list, text);
-    return list;
-}
-
-/* `inner` is what stands in ${...} or $(...). */
-static Strings substitute(const Table *values, const char *inner)
-{
-    const Strings *own = table_get(values, "0");
-    const bool names_own_file = text_starts(inner, "0:") || text_contains(inner, "$0") ||
-                                text_contains(inner, "BASH_SOURCE") || text_contains(inner, "(%)");
-    if (own && names_own_file &&
-        (text_contains(inner, "dirname") || text_ends(inner, ":h") || text_ends(inner, "%/*")))
-        return only(path_parent(own->items[0]));
-    if (own && names_own_file && !text_contains(inner, "basename"))
-        return *own;
-    const char *program =
-        text_after(inner, text_starts(inner, "which ") ? "which " : "command -v ");
-    if (program)
-        return only(text_slice(program, strcspn(program, " |")));
-    const size_t length = strspn(inner, SHELL_NAME_LETTERS);
-    const Strings *known = table_get_part(values, inner, length);
-    const char *rest = inner + length + (inner[length] == ':');
-    const bool has_default = *rest == '-' || *rest == '=';
-    if (known && (!*rest || has_default))
-        return *known;
-    return has_default ? only(rest + 1) : (Strings){0};
-}
-
-static void expand(WordExpansion *expansion, const char *word)
-{
-    if (++expansion->steps > MOST_STEPS || strlen(word) > LONGEST_WORD || strchr(word, '`')) {
-        if (expansion->unknown)
-            LIST_ADD(expansion->results,
-                     text_format("%s%s", expansion->unknown,
-                                 strchr(word, '`') ? strrchr(word, '`') + 1 : ""));
-        return;
-    }
-    const char *start = strpbrk(word, "${");
-    if (!start) {
-        LIST_ADD(expansion->results, word);
-        return;
-    }
-    const char *open = start + (*start == '$');
-    const bool is_bracketed = *open == '{' || *open == '(';
-    const char *end = is_bracketed ? find_closing(open) : open + strspn(open, SHELL_NAME_LETTERS);
-    if (!end)
-        return;
-    const char *inner = text_slice(open + is_bracketed, (size_t)(end - open) - is_bracketed);
-    Strings choices = *start == '$' ? substitute(expansion->values, inner) : text_split(inner, ',');
-    if (!choices.count && expansion->unknown)
-        choices = only(expansion->unknown);
-    EACH (choice, choices)
-        expand(expansion,
-               text_format("%.*s%s%s", (int)(start - word), word, choice, end + is_bracketed));
-}
-
-Strings shell_words_expand_or(const Table *values, const char *word, const char *unknown)
-{
-    WordExpansion expansion = {values, .unknown = unknown};
-    expand(&expansion, word);
-    return expansion.results;
-}
-
-Strings shell_words_expand(const Table *values, const char *word)
-{
-    return shell_words_expand_or(values, word, NULL);
-}
-
-enum { LONGEST_EARLY_RETURN = 80, MOST_VALUES = 16 };
+enum { LONGEST_EARLY_RETURN = 80, MOST_VALUES = 16, LONGEST_CONTINUED = 4096 };
 
 /* Tests of the shell, without white space, quotes, brackets and semicolons. */
 #define IS_BATCH "(test)?(-z\\$PS1(:?-)?|\\$-!=\\*i\\*|(-n)?\\$CLAUDECODE(:?-)?|!" IS_TERMINAL ")"
@@ -145,6 +22,7 @@ typedef struct {
     ShellFacts facts;
     int depth;            /* of open blocks */
     const char *function; /* the last that was defined */
+    const char *line;
     bool sets_prompt;
 } ShellScan;
 
@@ -247,28 +125,24 @@ static void source_output(ShellScan *scan, const char *word, bool exports)
     scan->shell->exports_all = exported_all;
 }
 
-static void note_if_literal(ShellScan *scan, const char *name, const char *value, bool exports,
-                            bool is_defined)
+static ShellPlace place_of(ShellScan *scan)
 {
-    if (strpbrk(value, "$`") || (scan->shell->may_be_library && !exports &&
-                                 !secret_text_has_token(text_format("%s=%s", name, value))))
-        return;
-    LIST_ADD(scan->facts.literals, name);
-    if (is_defined)
-        LIST_ADD(scan->facts.defined, name);
+    return (ShellPlace){scan->shell, &scan->facts, scan->line, scan->function};
 }
 
-/* `definition` is NAME=COMMANDS. */
-static void note_alias(ShellScan *scan, const char *definition)
+/* `value` may be an array in brackets. */
+static void assign(ShellScan *scan, const char *name, const char *value, bool appends)
 {
-    for (const char *at = strchr(definition, '=') + 1; *at;) {
-        const Strings words = shell_words_take(&at);
-        EACH (word, words) {
-            const size_t length = strspn(word, SHELL_NAME_LETTERS);
-            if (length && word[length] == '=' && word[length + 1])
-                note_if_literal(scan, text_slice(word, length), word + length + 1, true, true);
+    Strings words = {0};
+    if (*value != '(' || !text_ends(value, ")"))
+        LIST_ADD(words, value);
+    else
+        for (const char *at = text_slice(value + 1, strlen(value) - 2); *at;) {
+            const Strings more = shell_words_take(&at);
+            EACH (word, more)
+                LIST_ADD(words, word);
         }
-    }
+    add_values(scan->shell, name, words, appends || scan->depth > 0);
 }
 
 /* Reading a variable, emptying it or giving it its own value brings nothing back. */
@@ -287,12 +161,13 @@ static void note_names(ShellScan *scan, const char *word, bool exports)
         if (length && at == word && !is_kept && (exports || (value && scan->shell->exports_all)))
             LIST_ADD(scan->facts.exports, name);
         if (length && at == word && value && !is_kept) {
-            add_values(scan->shell, name, (Strings){&value, 1, NULL}, scan->depth > 0);
+            assign(scan, name, value, false);
             table_set(&scan->shell->programs, name, program_in(scan->shell, value));
             scan->sets_prompt |= !scan->depth && text_equals(name, "PS1");
-            note_if_literal(scan, name, value,
-                            (exports || scan->shell->exports_all) && !scan->function,
-                            scan->function != NULL);
+            shell_secrets_note_value(place_of(scan), name, value,
+                                     (exports || scan->shell->exports_all) && !scan->function);
+        } else if (length && at == word && text_starts(at + length, "+=(")) {
+            assign(scan, name, at + length + 2, true);
         }
         at += length;
         if (scan->shell->is_interactive)
@@ -333,21 +208,9 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
     return words;
 }
 
-/* fish has `set -x NAME VALUE`, and saves it as `SETUVAR --export NAME:VALUE`. */
-static void note_fish_variable(ShellScan *scan, Strings words)
-{
-    const char *last = words.items[words.count - 1], *colon = strchr(last, ':');
-    if (text_equals(words.items[0], "SETUVAR") && colon && colon[1])
-        note_if_literal(scan, text_slice(last, (size_t)(colon - last)), colon + 1, true, false);
-    else if (text_equals(words.items[0], "set") && words.count > 2 && *last && *last != '(' &&
-             !is_one_of(words.items[1], " -e -q -eU -Ue -eg -ge --erase --query "))
-        note_if_literal(scan, words.items[words.count - 2], last,
-                        words.count > 3 && strchr(words.items[1], 'x'), false);
-}
-
 static void scan_command(ShellScan *scan, Strings words)
 {
-    note_fish_variable(scan, words);
+    shell_secrets_note_command(place_of(scan), words);
     ShellState *shell = scan->shell;
     const char *first = words.items[0], *second = words.count > 1 ? words.items[1] : "$";
     const bool exports = text_equals(first, "export") || (is_one_of(first, " declare typeset ") &&
@@ -360,8 +223,6 @@ static void scan_command(ShellScan *scan, Strings words)
     for (size_t i = 0; i < words.count && !text_equals(first, "unset"); i++) {
         const char *word = words.items[i], *before = i ? words.items[i - 1] : "";
         note_names(scan, word, exports && i);
-        if (text_equals(first, "alias") && strchr(word, '='))
-            note_alias(scan, word);
         if (evaluates && (text_starts(word, ". ") || text_starts(word, "source ")))
             source(scan, strchr(word, ' ') + 1);
         else if (exports && *word == '$' && !program_in(shell, word) && !scan->function)
@@ -375,23 +236,51 @@ static void scan_command(ShellScan *scan, Strings words)
     }
 }
 
+static void scan_commands(ShellScan *scan, const char *text, bool only_first)
+{
+    scan->line = text;
+    for (const char *at = text; *at && (!only_first || at == text);) {
+        const Strings words = pass_keywords(scan, shell_words_take(&at));
+        if (words.count)
+            scan_command(scan, words);
+    }
+}
+
+/* Whether an alias or an array goes on in the next line. */
+static bool is_continued(const char *line)
+{
+    const char *array = strstr(line, "=(");
+    const char *value = text_starts(line, "alias ") ? strchr(line, '=') : NULL;
+    size_t quotes = 0;
+    for (const char *at = value; value && value[1] && strchr("'\"", value[1]) && *at; at++)
+        quotes += *at == value[1] && at[-1] != '\\';
+    return quotes % 2 || (array && *line != '#' && !strchr(array, ')'));
+}
+
 /* A line at a time, so that a stray quote hides no more than the rest of its line. */
 ShellFacts shell_text_scan(ShellState *shell, const char *text)
 {
-    ShellScan scan = {shell, .sets_prompt = shell->inherits_prompt};
+    /* A file of a login shell may have set PS1. */
+    ShellScan scan = {shell, .sets_prompt = shell->inherits_prompt || shell->is_interactive};
+    const bool was_past_early_return = shell->is_past_early_return;
     const char *document_end = ""; /* of the here-document that is open */
     for (text = text_replace(text, "\\\n", ""); *text; text += *text != '\0') {
         const char *line = text_trim(text_slice(text, strcspn(text, "\n")));
         const char *document = *line == '#' ? NULL : strstr(line, "<<");
         const int depth = scan.depth;
-        if (!depth && !*document_end && !shell->is_interactive && returns_early(&scan, text))
-            break;
-        text += strcspn(text, "\n");
-        for (const char *at = line; *at;) {
-            const Strings words = pass_keywords(&scan, shell_words_take(&at));
-            if (words.count)
-                scan_command(&scan, words);
+        if (!depth && !*document_end && !shell->is_past_early_return &&
+            returns_early(&scan, text)) {
+            if (!shell->is_interactive)
+                break;
+            shell->is_past_early_return = true;
         }
+        scan_commands(&scan, line, false);
+        if (is_continued(line)) {
+            ShellScan whole = scan;
+            scan_commands(&whole, text_slice(text, strnlen(text, LONGEST_CONTINUED)), true);
+            scan.facts = whole.facts;
+        }
+        text += strcspn(text, "\n");
         if (*document_end) {
             scan.depth = depth;
             document_end = text_equals(line, document_end) ? "" : document_end;
@@ -400,6 +289,7 @@ ShellFacts shell_text_scan(ShellState *shell, const char *text)
             document_end = shell_words_take_one(&document, " \t;&|<>)");
         }
     }
+    shell->is_past_early_return = was_past_early_return;
     return scan.facts;
 }
 

@@ -64,7 +64,7 @@ static bool is_kept_closed(const ShellState *shell, const char *path)
 {
     const StartupReader *reader = shell->context;
     return reader->depth && policy_decide(reader->policy, OP_READ, path).verdict != VERDICT_ALLOW &&
-           (!shell->is_interactive || !reader->is_of_commands ||
+           (!shell->is_interactive || !reader->is_of_commands || shell->is_past_early_return ||
             is_named(reader->snapshot, path, "namedIfDenied"));
 }
 
@@ -89,14 +89,18 @@ static void read_file(ShellState *shell, const char *path)
 {
     StartupReader *reader = shell->context;
     const FileFacts *facts = snapshot_target(reader->snapshot, path);
-    if (table_get(&reader->seen, path) || facts->kind == FILE_FOLDER)
+    /* Below an early return it tells less, so it is read again where it stands above one. */
+    const char *key = shell->is_past_early_return ? text_format("below %s", path) : path;
+    if (table_get(&reader->seen, path) || table_get(&reader->seen, key) ||
+        facts->kind == FILE_FOLDER)
         return;
     const bool is_sourced_by_terminal = shell->is_interactive && reader->depth;
     StartupFile *file = NEW(StartupFile);
     *file = (StartupFile){path, .is_of_commands = reader->is_of_commands,
+                          .is_sourced = reader->depth > 0,
                           .is_named_secret = is_sourced_by_terminal && facts->size &&
                                              is_named(reader->snapshot, path, "named")};
-    table_set(&reader->seen, path, file);
+    table_set(&reader->seen, key, file);
     LIST_ADD(*reader->into, file);
     /* The system's files hold nothing of the user's. */
     if (file->is_named_secret ||

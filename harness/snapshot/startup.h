@@ -10,6 +10,7 @@ typedef struct StartupFile {
     const char *path;       /* it need not exist */
     const char *why_unread; /* as in "it is a secret (dotenv file)"; NULL if `facts` tells all */
     bool is_of_commands;    /* the shell that Claude Code uses reads it, at least on a terminal */
+    bool is_sourced;        /* by another of these files */
     bool is_named_secret;   /* as ~/.zsh_secrets is, so it was not opened */
     bool is_past_limit;     /* of size or number, which is `why_unread` */
     ShellFacts facts;

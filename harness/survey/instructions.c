@@ -1,6 +1,7 @@
 /* Claude Code loads CLAUDE.md and its kin itself, outside the sandbox. */
 #include "snapshot/instructions.h"
 
+#include "base/path.h"
 #include "catalogue/catalogue.h"
 #include "survey/survey.h"
 
@@ -21,7 +22,7 @@ static const Amendment *protect(const Machine *machine, const char *path)
 }
 
 /* No rule binds what the user's own files import, as measured on 2.1.358. */
-static void add_own_file(Planner *planner, InstructionFile file)
+static void add_own_file(Planner *planner, InstructionFile file, Strings *writable)
 {
     const Machine *machine = planner->settings->machine;
     const char *real = snapshot_follow(planner->snapshot, file.path);
@@ -37,10 +38,15 @@ static void add_own_file(Planner *planner, InstructionFile file)
         LIST_ADD(planner->exposures,
                  finding_create((Finding){KIND_DENIED_IMPORT,
                                           .target = text_format("%s (from %s)", shown, from)}));
-    else if (is_import && policy_decide(planner->policy, OP_WRITE, real).verdict == VERDICT_ALLOW)
+    else if ((is_import || file.is_folder) && !paths_holding(*writable, real) &&
+             policy_decide(planner->policy, OP_WRITE,
+                           file.is_folder ? path_join(real, CANARY_PREFIX "canary.md") : real)
+                     .verdict == VERDICT_ALLOW) {
+        LIST_ADD(*writable, real);
         LIST_ADD(planner->exposures,
                  finding_create(
                      (Finding){KIND_WRITABLE_IMPORT, shown, .amendment = protect(machine, real)}));
+    }
 }
 
 void survey_instructions(Planner *planner)
@@ -55,6 +61,7 @@ void survey_instructions(Planner *planner)
     if (planner->request.layout.home != HOME_MIRROR)
         return;
     const InstructionFiles files = instructions_of_user(planner->snapshot, planner->policy);
+    Strings writable = {0};
     EACH (file, files)
-        add_own_file(planner, file);
+        add_own_file(planner, file, &writable);
 }

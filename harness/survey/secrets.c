@@ -214,7 +214,46 @@ static void add_variables(Planner *planner, const SecretKinds *kinds)
             add_variable(planner, kinds, name, "");
 }
 
-static void add_definitions(Planner *planner, const SecretKinds *kinds)
+static void add_once(Planner *planner, Table *told, const char *key, const Finding *exposure)
+{
+    if (!table_get(told, key))
+        LIST_ADD(planner->exposures, exposure);
+    table_set(told, key, exposure);
+}
+
+/* An alias or function is named only if no variable in it tells what the secret is. */
+static void add_definitions(Planner *planner, const SecretKinds *kinds, const StartupFile *file,
+                            Table *told)
+{
+    const char *shown = machine_abbreviate(planner->settings->machine, file->path);
+    Table with_variable = {0};
+    EACH (defined, file->facts.defined)
+        if (defined.variable && secret_kinds_match_variable(kinds, defined.variable))
+            table_set(&with_variable, defined.name, defined.name);
+    EACH (defined, file->facts.defined) {
+        const char *kind = defined.variable ? secret_kinds_match_variable(kinds, defined.variable)
+                           : table_get(&with_variable, defined.name) ? NULL
+                                                                     : "secret";
+        const char *target =
+            text_format("%s in %s", defined.variable ? defined.variable : defined.name, shown);
+        if (kind)
+            add_once(planner, told, target,
+                     finding_create((Finding){KIND_SECRET_IN_DEFINITION, target, .secret = kind}));
+    }
+}
+
+static const Finding *source_unknown(const char *shown, const char *word)
+{
+    return finding_create((Finding){
+        KIND_FILE_UNREAD, shown,
+        .message = text_format("%s sources or exports %s, which sandcheck cannot follow. That may "
+                               "spell out a secret.",
+                               shown, word),
+        .fix = "Name the files by a path or a wildcard. Or read them yourself, and accept this "
+               "finding."});
+}
+
+static void add_startup_files(Planner *planner, const SecretKinds *kinds)
 {
     const Machine *machine = planner->settings->machine;
     if (planner->request.layout.home != HOME_MIRROR || planner->request.lacks_tools)
@@ -222,22 +261,19 @@ static void add_definitions(Planner *planner, const SecretKinds *kinds)
     const StartupFiles files = startup_all_files(planner->snapshot, planner->policy);
     Table told = {0};
     EACH (file, files) {
-        if (file->is_past_limit && !table_get(&told, file->why_unread)) {
-            table_set(&told, file->why_unread, file);
-            LIST_ADD(planner->exposures,
+        if (file->is_past_limit)
+            add_once(planner, &told, file->why_unread,
                      catalogue_file_unread(machine, file->path, file->why_unread,
                                            "It may spell out a secret."));
-        }
-        EACH (name, file->facts.defined) {
-            const char *kind = secret_kinds_match_variable(kinds, name);
-            const char *target =
-                text_format("%s in %s", name, machine_abbreviate(machine, file->path));
-            if (!kind || !file->is_of_commands || table_get(&told, target))
-                continue;
-            table_set(&told, target, kind);
-            LIST_ADD(planner->exposures,
-                     finding_create((Finding){KIND_SECRET_IN_DEFINITION, target, .secret = kind}));
-        }
+        if (!file->is_of_commands)
+            continue;
+        add_definitions(planner, kinds, file, &told);
+        /* A framework computes the names of its own parts. */
+        if (file->facts.unfollowed.count && !file->is_sourced &&
+            path_within(file->path, machine->home))
+            add_once(planner, &told, file->path,
+                     source_unknown(machine_abbreviate(machine, file->path),
+                                    file->facts.unfollowed.items[0]));
     }
 }
 
@@ -268,5 +304,5 @@ void survey_secrets(Planner *planner)
     EACH (folder, configs)
         add_transcripts(planner, path_join(folder, "projects"));
     add_variables(planner, kinds);
-    add_definitions(planner, kinds);
+    add_startup_files(planner, kinds);
 }

@@ -34,6 +34,7 @@
 #include "settings/scopes.h"
 #include "settings/shape.h"
 #include "snapshot/git.h"
+#include "snapshot/imports.h"
 #include "snapshot/scripts.h"
 #include "snapshot/shell-text.h"
 #include "snapshot/toolchains.h"
@@ -183,6 +184,11 @@ static void fuzz_startup(Input input)
     const ShellFacts facts = shell_text_scan(&shell, text_slice(input.bytes, input.length));
     EACH (name, facts.names)
         assert(*name && !name[strspn(name, SHELL_NAME_LETTERS)]);
+    shell = (ShellState){.source = ignore_source, .is_interactive = true};
+    shell_text_scan(&shell, text_slice(input.bytes, input.length));
+    const Strings imports = imports_find(text_slice(input.bytes, input.length));
+    EACH (import, imports)
+        assert(*import);
     const Strings scripts = scripts_of_command(snapshot, text_slice(input.bytes, input.length),
                                                snapshot->machine->project);
     EACH (script, scripts)

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "settings/secret-guard.h"
+#include "snapshot/imports.h"
 #include "snapshot/sparse-walk.h"
 #include "tests/planned-exposures.h"
 
@@ -384,7 +385,7 @@ static void a_limit_on_sourced_and_imported_files_is_reported(void **state)
     temporary_shell("cd; mkdir many; echo 'for f in ~/many/*; do . $f; done' >.zshrc\n"
                     "for n in $(seq 1000 2010); do echo >many/$n; echo >.claude/rules/$n.md; done");
     const Plan *plan = plan_for(denying);
-    assert_string_equal(exposed(plan, "more than 1000 files"), "~/.claude/rules/1999.md");
+    assert_string_equal(exposed(plan, "more than 1000 files"), "~/.claude/rules/1998.md");
     assert_true(text_starts(exposed(plan, "too many files"), "~/many/199"));
 }
 
@@ -397,7 +398,7 @@ static void rules_are_read_at_any_depth_and_through_links(void **state)
                     "ln -s ~/team .claude/rules/team; ln -s ~/.claude/rules team/back");
     assert_string_equal(
         exposed(plan_for((PlannedMachine){.user = "{'permissions': {'deny': ['Read(~/s/**)']}}"}),
-                "import or link"),
+                "link to these"),
         "~/s/a (from ~/.claude/rules/a/b/c/d/a.md) ~/s/b (from ~/.claude/rules/team/b.md)");
 }
 
@@ -414,11 +415,70 @@ static void the_users_instructions_import_what_rules_deny(void **state)
                     "END");
     const Plan *plan = plan_for((PlannedMachine){
         .user = "{'permissions': {'deny': ['Read(~/s/**)', 'Read(~/.claude/**)']}}"});
-    assert_string_equal(exposed(plan, "import or link"),
+    assert_string_equal(exposed(plan, "link to these"),
                         "~/s/a (from ~/.claude/CLAUDE.md) ~/s/b (from ~/my notes/a.md) "
                         "~/s/c (from ~/.claude/rules/c.md)");
     assert_string_equal(exposed(plan, "can import"), "./later.md ./notes.md");
     assert_string_equal(exposed(plan_for((PlannedMachine){0}), "import"), "");
+}
+
+/* As Claude Code 2.1.358 reads them. */
+static void an_import_may_stand_in_any_markup(void **state)
+{
+    (void)state;
+    static const char *const loaded[] = {"See @F.",
+                                         "(see @F), and",
+                                         "**@F**",
+                                         "_@F_",
+                                         "[@F](x)",
+                                         ">@F",
+                                         "**Notes:**@F",
+                                         "`a`@F`b`",
+                                         "<b>@F</b>",
+                                         "a\\*@F",
+                                         "`` a ` b `` @F",
+                                         "a `b\nc` @F `d`",
+                                         "\\`a @F `",
+                                         "a\r\n@F\r\n",
+                                         "```sh``` is\n@F",
+                                         "````\n```\n````\n@F",
+                                         "> ```\n\n@F",
+                                         "\xef\xbb\xbf@F",
+                                         "- ```\n  a\n  ```\n@F\n```\n```"};
+    static const char *const ignored[] = {"(@F)",   "\"@F\"",       "me@F",
+                                          "\\@F",   "``@F``",       "@F,x",
+                                          "a `@F`", "~~~\n@F\n~~~", "```\n~~~\n@F\n```"};
+    for (size_t i = 0; i < COUNT(loaded); i++)
+        if (!strings_have(imports_find(loaded[i]), "F"))
+            fail_msg("missed: %s", loaded[i]);
+    for (size_t i = 0; i < COUNT(ignored); i++)
+        if (strings_have(imports_find(ignored[i]), "F"))
+            fail_msg("taken for an import: %s", ignored[i]);
+}
+
+static void a_writable_folder_of_rules_is_reported_as_a_whole(void **state)
+{
+    (void)state;
+    put_files("./rules/a.md ./rules/more/b.md");
+    temporary_shell("mkdir -p ~/.claude/rules\n"
+                    "ln -s $PWD/rules $PWD/later $PWD/later.md ~/.claude/rules");
+    assert_string_equal(
+        exposed(plan_for((PlannedMachine){.user = "{'permissions': {'deny': ['Read(~/s/**)']}}"}),
+                "can import"),
+        "./later ./later.md ./rules");
+}
+
+static void a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow(void **state)
+{
+    (void)state;
+    const PlannedMachine bash = {.variables = "SHELL=/bin/bash"};
+    temporary_shell("cd; echo 'case $- in *i*) ;; *) return;; esac\n. ~/.a; . ~/.b' >.bashrc\n"
+                    "echo '. ~/.b; for f in $(ls ~/d); do . $f; done' >.bash_profile\n"
+                    "echo 'alias a=\"psql postgres://me:word@db.test\"' | tee .a >.b");
+    const Plan *plan = plan_for(bash);
+    assert_string_equal(exposed(plan, "alias or function"), "a in ~/.b");
+    assert_string_equal(exposed(plan, "cannot follow"), "~/.bash_profile");
+    assert_string_equal(readable(bash), "~/.a ~/.b");
 }
 
 static void a_token_in_a_remote_address_is_a_secret(void **state)
@@ -494,6 +554,9 @@ int main(void)
         TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
         TEMPORARY_MACHINE_TEST(a_limit_on_sourced_and_imported_files_is_reported),
         TEMPORARY_MACHINE_TEST(rules_are_read_at_any_depth_and_through_links),
+        cmocka_unit_test(an_import_may_stand_in_any_markup),
+        TEMPORARY_MACHINE_TEST(a_writable_folder_of_rules_is_reported_as_a_whole),
+        TEMPORARY_MACHINE_TEST(a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow),
         TEMPORARY_MACHINE_TEST(the_users_instructions_import_what_rules_deny),
         TEMPORARY_MACHINE_TEST(a_token_in_a_remote_address_is_a_secret),
         TEMPORARY_MACHINE_TEST(the_read_tool_reaches_what_commands_cannot),

@@ -97,6 +97,45 @@ static void only_plain_exports_can_be_exposures(void **state)
     assert_string_equal(text_join(facts.literals, " "), "A C D E");
 }
 
+/* Each definition with a secret, as NAME or NAME:VARIABLE, in a file that may be a library. */
+static const char *defined_in(const char *text)
+{
+    ShellState shell = {note_source, .is_interactive = true, .may_be_library = true};
+    const ShellFacts facts = shell_text_scan(&shell, text);
+    Strings found = {0};
+    EACH (defined, facts.defined) {
+        const char *shown =
+            defined.variable ? text_format("%s:%s", defined.name, defined.variable) : defined.name;
+        if (!strings_have(found, shown))
+            LIST_ADD(found, shown);
+    }
+    return text_join(found, " ");
+}
+
+static void a_definition_spells_a_secret_out_in_many_ways(void **state)
+{
+    (void)state;
+    static const char *const rows[][2] = {
+        {"alias db='psql postgres://app:summer@db.test/app'", "db"},
+        {"alias db='mysql --password=summer' m='mysql -psummer'", "db m"},
+        {"api() { curl -H 'Authorization: Bearer a1b2c3d4e5f6g7h8' \"$@\"; }", "api"},
+        {"db() {\n PGPASSWORD=summer psql\n}", "db:PGPASSWORD"},
+        {"db() { PGPASSWORD='Xk$fm' psql; }", "db:PGPASSWORD"},
+        {"alias db=\"PGPASSWORD='Xk\\$fm' psql\"", "db:PGPASSWORD"},
+        {"alias g='cd ~/work &&\n GH_TOKEN=abc gh'\nalias l=ls", "g:GH_TOKEN"},
+        {"alias g=\"GH_TOKEN=$(pass gh) gh\"", "g:GH_TOKEN"},
+        {"[ -z \"$PS1\" ] && return\nalias g='GH_TOKEN=abc gh'", "g:GH_TOKEN"},
+        {"case $- in *i*) ;; *) return;; esac\nalias g='GH_TOKEN=abc gh'", ""},
+        {"alias g='GH_TOKEN=$(pass gh) gh' h=\"GH_TOKEN=\\$T gh\"", ""},
+        {"db() { PGPASSWORD=\"$1\" psql \"postgres://app:$2@db.test\"; local token=word; }", ""},
+        {"_db() { _arguments '--password=[the password]'; echo use --token TOKEN; }", ""},
+        {"api() {\n # curl -u me:summer\n :\n}", ""},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++)
+        if (!text_equals(defined_in(rows[i][0]), rows[i][1]))
+            fail_msg("%s gives \"%s\"", rows[i][0], defined_in(rows[i][0]));
+}
+
 /* A "+" marks a file all of whose variables are exported. */
 static void every_way_to_source_is_followed(void **state)
 {
@@ -113,6 +152,8 @@ static void every_way_to_source_is_followed(void **state)
         {"export $(cat /a | xargs); eval \"$(</b)\"; eval \"$(/bin/tool init)\"", "+/a /b"},
         {"use() {\n [ -f \"$1\" ] && . \"$1\"\n}\nuse /a\nuse $HOME/b", "/a /h/b"},
         {"if x; then D=/a; else D=/b; fi; . $D; case $O in l*) . /c;; esac", "/b /a /c"},
+        {"A=(/a '/b c'); A+=(/d); for f in \"${A[@]}\"; do . $f; done", "/d /a /b c"},
+        {"A=(\n /a # one\n /b\n)\nfor f in ${${(M)A:#*/a}:#x}; do . $f; done", "/a /b"},
         {"emulate sh -c '. /a'; . ${BASH_SOURCE%/*}/b; find . /c", "/a /d/b"},
         {". $UNKNOWN/a; . $(tool --prefix)/b; . `pwd`/c; . ${a", ""},
         {"f() { f; f; f; }; f; A=$A$A; A={a,b}{a,b}{a,b}; . /a", "/a"},
@@ -211,6 +252,7 @@ int main(void)
         TEMPORARY_MACHINE_TEST(nothing_counts_after_the_early_return),
         TEMPORARY_MACHINE_TEST(using_a_variable_does_not_set_it),
         cmocka_unit_test(only_plain_exports_can_be_exposures),
+        cmocka_unit_test(a_definition_spells_a_secret_out_in_many_ways),
         cmocka_unit_test(every_way_to_source_is_followed),
         TEMPORARY_MACHINE_TEST(the_files_depend_on_the_shell),
         TEMPORARY_MACHINE_TEST(sourced_files_share_one_shell),

@@ -121,12 +121,16 @@ reads() { exits why "$1" --log - "${@:3}" <<<"$2"; }
 
 @test "a refused connection is the sandbox's doing, unless the command may have started that server" {
     local command
-    for command in 'sleep 1 & psql' 'npm run dev & psql' 'psql; postgres -D data &&true'; do
+    for command in 'sleep 1 & psql' 'npm run dev & psql' 'psql -U postgres -p 5432 & wait'; do
         reads 1 'Error: connect ECONNREFUSED 127.0.0.1:5432' -- "$command"
     done
-    for command in 'postgres -D data & psql' './serve --port 5432 | cat & psql'; do
+    for command in 'postgres -D data & psql' './serve --port 5432 | cat & psql' 'pg_ctl -D data start; psql'; do
         reads 3 'Error: connect ECONNREFUSED 127.0.0.1:5432' -- "$command"
     done
     reads 3 'Error: connect ECONNREFUSED 127.0.0.1:3000' -- 'npm run dev & node get.js'
+    reads 3 'Error: connect ECONNREFUSED 127.0.0.1:3000' -- sh -c 'npm run dev & node get.js'
+    reads 3 'Error: connect ECONNREFUSED 127.0.0.1:3000' -- '(npm run dev &) ; node get.js'
+    reads 3 'Error: connect ECONNREFUSED 127.0.0.1:3000' -- 'npm run dev & wait_for "$(cat port)"'
     reads 1 'Error: connect ECONNREFUSED 127.0.0.1:3000' -- 'tail -f log & node get.js'
+    reads 1 'Error: connect ECONNREFUSED 127.0.0.1:3000' -- 'curl localhost:3000/a & curl localhost:3000/b & wait'
 }

@@ -11,7 +11,7 @@
 #include "commands/diff/untested.h"
 #include "policy/running-programs.h"
 #include "snapshot/scripts.h"
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-words.h"
 
 static const double AMPLE_SECONDS = 5;
 

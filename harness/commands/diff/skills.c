@@ -8,7 +8,7 @@
 #include "commands/diff/source-text.h"
 #include "commands/diff/unprobed.h"
 #include "commands/diff/untested.h"
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-words.h"
 
 enum { DEEPEST_FOLDER = 4 };
 

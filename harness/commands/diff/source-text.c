@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "snapshot/scripts.h"
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-words.h"
 
 enum { LONGEST_CALL = 2000 };
 

@@ -8,7 +8,7 @@
 #include "commands/diff/unprobed.h"
 #include "commands/diff/untested.h"
 #include "snapshot/scripts.h"
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-words.h"
 
 static bool has_word(const char *text, const char *word)
 {

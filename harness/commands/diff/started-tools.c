@@ -6,7 +6,7 @@
 #include "commands/diff/build-files.h"
 #include "commands/diff/follower.h"
 #include "snapshot/scripts.h"
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-words.h"
 
 /* The nearest file of that name at or above `folder`, or NULL. */
 static const char *find_above(const Follower *follower, const char *folder, const char *name)

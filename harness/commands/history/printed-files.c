@@ -8,7 +8,7 @@
 #include "snapshot/places.h"
 #include "snapshot/scripts.h"
 #include "snapshot/shell-commands.h"
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-words.h"
 
 enum { DEEPEST_QUOTING = 3 };
 
