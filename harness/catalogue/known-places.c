@@ -80,15 +80,22 @@ SecretSearch catalogue_find_secret_files(const SecretKinds *secrets, const Polic
         bool holds_secret = file->is_named_secret || file->facts.has_secret_shape;
         EACH (name, file->facts.literals)
             holds_secret = holds_secret || secret_kinds_match_variable(secrets, name);
+        bool defines_secret = false;
+        EACH (defined, file->facts.defined)
+            defines_secret |=
+                !defined.variable || secret_kinds_match_variable(secrets, defined.variable);
         if (holds_secret)
-            add_holder(&found, layout, (SecretFile){file->path, &shell_file});
+            add_holder(
+                &found, layout,
+                (SecretFile){file->path, &shell_file,
+                             defines_secret && file->is_of_commands && file->closes_if_denied});
     }
     EACH (entry, policy->settings->entries)
         if (entry->file && is_at_its_place(entry->file) && spells_a_secret(secrets, entry))
-            add_holder(&found, layout, (SecretFile){entry->file->path, &settings_file});
+            add_holder(&found, layout, (SecretFile){entry->file->path, .kind = &settings_file});
     const Strings servers = mcp_servers_files_with_token(layout->snapshot);
     EACH (path, servers)
-        add_holder(&found, layout, (SecretFile){path, &settings_file});
+        add_holder(&found, layout, (SecretFile){path, .kind = &settings_file});
     return found;
 }
 

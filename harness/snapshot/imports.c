@@ -44,7 +44,7 @@ static void add_imports(Strings *imports, const char *line)
             continue;
         size_t length = 0;
         while (!strchr(" \t\r#", at[length]) &&
-               !(at[length] == '@' && strchr("*`>)", at[length - 1])))
+               !(at[length] == '@' && strchr("*`>)", (at + length)[-1])))
             length += 1 + text_starts(at + length, "\\ ");
         const char *whole = text_replace(text_slice(at, length), "\\ ", " ");
         size_t bare = strcspn(whole, "<*`[]");

@@ -31,7 +31,7 @@ static void consider(SecretFinder *finder, const SecretKind *kind, const char *p
         path_within(real, snapshot_follow(finder->snapshot, sessions)))
         return;
     table_set(&finder->found, real, kind);
-    LIST_ADD(finder->files, (SecretFile){path, kind});
+    LIST_ADD(finder->files, (SecretFile){path, .kind = kind});
 }
 
 /* A name that a variable gives is the store, whatever it looks like. */

@@ -8,6 +8,7 @@
 typedef struct {
     const char *path; /* as its program names it, so perhaps through a link */
     const SecretKind *kind;
+    bool must_stay_in_sight; /* a deny would hide from sandcheck an alias that leaks anyway */
 } SecretFile;
 typedef LIST_OF(SecretFile) SecretFiles;
 

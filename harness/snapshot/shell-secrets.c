@@ -3,7 +3,11 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/bundle.h"
+#include "base/json.h"
 #include "base/secret-text.h"
+
+enum { MOST_CANDIDATES = 16 };
 
 #define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
 
@@ -20,48 +24,91 @@ static bool is_literal(ShellPlace place, const char *name, const char *value)
                                       text_contains(place.typed, "\\$")));
 }
 
+static bool is_secret_as(const char *name, const char *value)
+{
+    return secret_text_find(text_format("%s=%s", name, value)).count > 0;
+}
+
+/* A switch, a path, or an address with no password. */
+static bool is_harmless(const char *name, const char *value)
+{
+    if (!isalnum((unsigned char)*value) && !strchr("/~.", *value))
+        return false;
+    return text_contains(value, "://") && !text_contains(name, "HOOK")
+               ? !is_secret_as("A", value)
+               : !is_secret_as("PASSWORD", text_replace(value, "$", "1"));
+}
+
 /* A library has many a `token=word`. What programs take a password from is in capitals. */
 static bool counts_in_library(ShellPlace place, const char *name, const char *value)
 {
-    const char *assignment = text_format("%s=%s", name, value);
-    return place.definition && !strpbrk(name, SMALL_LETTERS) ? secret_text_find(assignment).count
-                                                             : secret_text_has_token(assignment);
+    return place.definition && !strpbrk(name, SMALL_LETTERS)
+               ? is_secret_as(name, value)
+               : secret_text_has_token(text_format("%s=%s", name, value));
+}
+
+/* VALUE, if `value` is ${NAME:-VALUE}. */
+static const char *without_fallback(const char *value)
+{
+    const char *name = text_after(value, "${");
+    const char *rest = name ? name + strspn(name, SHELL_NAME_LETTERS) : "";
+    const bool has_default = text_starts(rest, ":-") || text_starts(rest, ":=");
+    return has_default && text_ends(rest, "}") ? text_slice(rest + 2, strlen(rest) - 3) : value;
 }
 
 void shell_secrets_note_value(ShellPlace place, const char *name, const char *value, bool exports)
 {
+    value = without_fallback(value);
     if (!is_literal(place, name, value) ||
-        (place.shell->may_be_library && !exports && !counts_in_library(place, name, value)))
+        (place.shell->may_be_library && !exports && !counts_in_library(place, name, value)) ||
+        is_harmless(name, value))
         return;
     LIST_ADD(place.facts->literals, name);
     add_definition(place, name);
 }
 
-/* A password that an option or an address holds, and not a word of some help text. */
-static bool is_given_password(const char *text, TextPart secret)
+static bool is_listed(const char *list, const char *word)
+{
+    return json_lists_pattern_for(
+        json_object_get(json_object_get(bundle_data("secrets.json"), "shellWords"), list), word);
+}
+
+/* The arguments, without those that name a secret and do not hold it. */
+static const char *join_arguments(Strings words)
+{
+    Strings kept = {0};
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i];
+        const size_t length = strcspn(word, "=");
+        if ((*word == '-' || !word[length]) && is_listed("namingOptions", text_slice(word, length)))
+            i += !word[length];
+        else
+            LIST_ADD(kept, word);
+    }
+    return text_join(kept, " ");
+}
+
+/* Not a placeholder of some help text. An assignment is judged by its name. */
+static bool is_given_password(Strings words, TextPart secret)
 {
     const char *value = text_slice(secret.start, (size_t)(secret.end - secret.start));
-    const char *word = secret.start;
-    while (word > text && word[-1] != ' ')
-        word--;
-    const bool is_in_address = *secret.end == '@';
-    const bool is_in_option = *word == '-' && !memchr(word, ':', (size_t)(secret.end - word));
-    return isalnum((unsigned char)*value) && strpbrk(value, SMALL_LETTERS) &&
-           !strpbrk(value, "$`[:") &&
-           (is_in_address || is_in_option ||
-            (word == secret.start && strpbrk(value, "0123456789")));
+    EACH (word, words)
+        if (text_starts(text_after(word + strspn(word, SHELL_NAME_LETTERS), "="), value))
+            return false;
+    return isalnum((unsigned char)*value) && strpbrk(value, SMALL_LETTERS "0123456789") &&
+           !strpbrk(value, "$`[:") && !is_listed("helpPrinters", words.items[0]);
 }
 
 static void note_shapes(ShellPlace place, Strings words)
 {
-    const char *text = text_join(words, " ");
+    const char *text = join_arguments(words);
     /* That is how zsh's completions describe an option. */
     if (text_contains(text, "]:"))
         return;
     const TextParts secrets = secret_text_find(text);
     bool has_secret = secrets.count && secret_text_has_token(text);
-    EACH (secret, secrets)
-        has_secret |= is_given_password(text, secret);
+    for (size_t i = 0; i < secrets.count && i < MOST_CANDIDATES; i++)
+        has_secret |= is_given_password(words, secrets.items[i]);
     place.facts->has_secret_shape |= has_secret;
     if (has_secret)
         add_definition(place, NULL);

@@ -87,14 +87,32 @@ static const char *program_in(const ShellState *shell, const char *word)
     if (!command)
         return *word == '$' ? table_get(&shell->programs, variable_in(word)) : NULL;
     command += strspn(command, " ");
-    return *command == '<' ? "cat" : path_name(text_slice(command, strcspn(command, " )`|;")));
+    return *command == '<' ? "cat" : path_name(shell_words_take_one(&command, " )`|;"));
+}
+
+/* As ~/hosts/$(hostname).zsh may be any of ~/hosts, as far as a search for secrets goes. Nothing
+ * if the folder is unknown, or is the home itself. */
+static Strings guess_files(const ShellState *shell, const char *word)
+{
+    const Strings patterns = shell_words_expand_or(&shell->values, word, "*");
+    const Strings *home = table_get(&shell->values, "HOME");
+    EACH (pattern, patterns) {
+        const char *known = text_slice(pattern, strcspn(pattern, "*"));
+        const char *in_home = home && home->count ? text_after(known, home->items[0]) : NULL;
+        const char *rest = in_home ? in_home : known + (*known == '~');
+        if (*rest != '/' || !strchr(rest + 1, '/'))
+            return (Strings){0};
+    }
+    return patterns;
 }
 
 static void source(ShellScan *scan, const char *word)
 {
     ShellState *shell = scan->shell;
-    const Strings paths = shell_words_expand(&shell->values, word);
+    Strings paths = shell_words_expand(&shell->values, word);
     const char *program = program_in(shell, word), *name = variable_in(word);
+    if (!paths.count && shell->is_interactive && !shell->may_be_library && !scan->function)
+        paths = guess_files(shell, word);
     /* zsh has qualifiers in brackets after a pattern. */
     EACH (path, paths)
         shell->source(shell, text_slice(path, strcspn(path, "(")));
@@ -175,6 +193,12 @@ static void note_names(ShellScan *scan, const char *word, bool exports)
     }
 }
 
+static void close_block(ShellScan *scan)
+{
+    scan->depth -= scan->depth > 0;
+    scan->function = scan->depth ? scan->function : NULL;
+}
+
 /* Counts blocks, and gives the simple command that is left of `words`. */
 static Strings pass_keywords(ShellScan *scan, Strings words)
 {
@@ -190,6 +214,9 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
                        list ? text_split(text_replace(list, ")", ""), ' ')
                             : (Strings){words.items + 3, words.count - 3, 0},
                        false);
+            table_set(&scan->shell->programs, next,
+                      list || command_in(words.items[3]) ? NULL
+                                                         : program_in(scan->shell, words.items[3]));
         } else if (has_keyword || text_starts(next, "()") ||
                    (strstr(word, "()") && !strchr(word, '='))) {
             const char *name = has_keyword ? next : word;
@@ -198,8 +225,7 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
         } else if (is_one_of(word, " if case do { ( ")) {
             scan->depth++;
         } else if (is_one_of(word, " fi esac done } ) ")) {
-            scan->depth -= scan->depth > 0;
-            scan->function = scan->depth ? scan->function : NULL;
+            close_block(scan);
         } else if (!is_one_of(word, " then else elif while until ! builtin command and or ") &&
                    !(text_ends(word, ")") && !strpbrk(word, "=$"))) {
             break;
@@ -243,6 +269,9 @@ static void scan_commands(ShellScan *scan, const char *text, bool only_first)
         const Strings words = pass_keywords(scan, shell_words_take(&at));
         if (words.count)
             scan_command(scan, words);
+        /* zsh needs no ";" before the brace. */
+        if (words.count && text_equals(words.items[words.count - 1], "}") && strstr(text, " }"))
+            close_block(scan);
     }
 }
 

@@ -60,12 +60,13 @@ static bool is_named(const Snapshot *snapshot, const char *path, const char *lis
 
 /* Claude Code takes aliases and functions from a terminal's files, whatever the rules say. So a
  * denied one is still searched, unless its name says that it holds values. */
-static bool is_kept_closed(const ShellState *shell, const char *path)
+static bool is_kept_closed(const ShellState *shell, const StartupFile *file)
 {
     const StartupReader *reader = shell->context;
-    return reader->depth && policy_decide(reader->policy, OP_READ, path).verdict != VERDICT_ALLOW &&
-           (!shell->is_interactive || !reader->is_of_commands || shell->is_past_early_return ||
-            is_named(reader->snapshot, path, "namedIfDenied"));
+    return file->is_sourced &&
+           policy_decide(reader->policy, OP_READ, file->path).verdict != VERDICT_ALLOW &&
+           (!shell->is_interactive || !file->is_of_commands || shell->is_past_early_return ||
+            file->closes_if_denied);
 }
 
 static bool may_open(const ShellState *shell, StartupFile *file)
@@ -74,7 +75,9 @@ static bool may_open(const ShellState *shell, StartupFile *file)
     const FileFacts *facts = snapshot_target(reader->snapshot, file->path);
     if (facts->kind != FILE_REGULAR)
         return true;
-    if (is_kept_closed(shell, file->path)) {
+    file->closes_if_denied =
+        file->is_sourced && is_named(reader->snapshot, file->path, "namedIfDenied");
+    if (is_kept_closed(shell, file)) {
         file->why_unread = "your settings protect it";
         return false;
     }

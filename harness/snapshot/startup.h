@@ -12,6 +12,7 @@ typedef struct StartupFile {
     bool is_of_commands;    /* the shell that Claude Code uses reads it, at least on a terminal */
     bool is_sourced;        /* by another of these files */
     bool is_named_secret;   /* as ~/.zsh_secrets is, so it was not opened */
+    bool closes_if_denied;  /* it would then not be opened, for its name */
     bool is_past_limit;     /* of size or number, which is `why_unread` */
     ShellFacts facts;
     StartupFiles sources;

@@ -124,9 +124,14 @@ static void add_usual_stores(Planner *planner, const SecretKinds *kinds)
         try_secret(planner, OP_READ, path);
         if (planner->request.layout.home == HOME_FULL && !layout_look(planner->layout, path)->real)
             LIST_ADD(planner->secret_files,
-                     (SecretFile){
-                         path, secret_kinds_match_file(kinds, path_parent(path), path_name(path))});
+                     (SecretFile){path, .kind = secret_kinds_match_file(kinds, path_parent(path),
+                                                                        path_name(path))});
     }
+}
+
+static bool reports_definitions(const Planner *planner)
+{
+    return planner->request.layout.home == HOME_MIRROR && !planner->request.lacks_tools;
 }
 
 static void add_files(Planner *planner, const SecretKinds *kinds)
@@ -135,7 +140,8 @@ static void add_files(Planner *planner, const SecretKinds *kinds)
     const SecretSearch search =
         catalogue_find_secret_files(kinds, planner->policy, planner->layout);
     EACH (file, search.files)
-        LIST_ADD(planner->secret_files, file);
+        if (!file.must_stay_in_sight || !reports_definitions(planner))
+            LIST_ADD(planner->secret_files, file);
 
     SecretReader commands = {kinds, OP_READ, .finding = KIND_SECRET_FILE};
     const bool asks_once =
@@ -256,7 +262,7 @@ static const Finding *source_unknown(const char *shown, const char *word)
 static void add_startup_files(Planner *planner, const SecretKinds *kinds)
 {
     const Machine *machine = planner->settings->machine;
-    if (planner->request.layout.home != HOME_MIRROR || planner->request.lacks_tools)
+    if (!reports_definitions(planner))
         return;
     const StartupFiles files = startup_all_files(planner->snapshot, planner->policy);
     Table told = {0};

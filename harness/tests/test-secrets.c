@@ -479,6 +479,14 @@ static void a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow(voi
     assert_string_equal(exposed(plan, "alias or function"), "a in ~/.b");
     assert_string_equal(exposed(plan, "cannot follow"), "~/.bash_profile");
     assert_string_equal(readable(bash), "~/.a ~/.b");
+    temporary_shell(
+        "cd; mkdir hosts; mv .b hosts/b.sh; cp .a .bash_env; rm .bashrc\n"
+        "echo '. ~/hosts/$(hostname).sh; . /opt/$(uname)/x; . ~/.bash_env' >.bash_profile");
+    plan = plan_for(bash);
+    assert_string_equal(exposed(plan, "alias or function"), "a in ~/.bash_env a in ~/hosts/b.sh");
+    assert_string_equal(exposed(plan, "cannot follow"), "");
+    /* A deny on the other file would hide its alias from the next check. */
+    assert_string_equal(readable(bash), "~/hosts/b.sh");
 }
 
 static void a_token_in_a_remote_address_is_a_secret(void **state)

@@ -90,8 +90,8 @@ static void using_a_variable_does_not_set_it(void **state)
 static void only_plain_exports_can_be_exposures(void **state)
 {
     (void)state;
-    const ShellFacts facts = scan("export A=1 B=$(x)\nC=1; export C\nlocal token=$1\n"
-                                  "typeset -gx D=1\nset -a\nE=1\nset +a\nF=$G",
+    const ShellFacts facts = scan("export A=a B=$(x)\nC=${C:-c}; export C\nlocal token=$1\n"
+                                  "typeset -gx D=d\nset -a\nE=e\nset +a\nF=$G H=yes I=~/key",
                                   &(Strings){0});
     assert_string_equal(text_join(facts.exports, " "), "A B C D E");
     assert_string_equal(text_join(facts.literals, " "), "A C D E");
@@ -129,6 +129,15 @@ static void a_definition_spells_a_secret_out_in_many_ways(void **state)
         {"alias g='GH_TOKEN=$(pass gh) gh' h=\"GH_TOKEN=\\$T gh\"", ""},
         {"db() { PGPASSWORD=\"$1\" psql \"postgres://app:$2@db.test\"; local token=word; }", ""},
         {"_db() { _arguments '--password=[the password]'; echo use --token TOKEN; }", ""},
+        {"alias a='curl -u admin:summer h' b='sshpass -p summer ssh h' c='mysql -p123456'",
+         "a b c"},
+        {"alias a='psql postgres://app:S3CRET@db' b='psql \"host=db password=summer\"'",
+         "a b b:host"},
+        {"alias db='PGPASSWORD=@dmin psql'", "db:PGPASSWORD"},
+        {"alias k='kubectl describe secret default-token-x7k2p9'", ""},
+        {"up() { cd .. }\nexport GH_TOKEN=abc", ""},
+        {"alias t='DATABASE_URL=redis://localhost:6379 ALLOW_EMPTY_PASSWORD=yes t'", ""},
+        {"alias s='gpg --default-key 3B4FE6ACC0B21F32 -s' p='gcloud x --secret=my-password'", ""},
         {"api() {\n # curl -u me:summer\n :\n}", ""},
     };
     for (size_t i = 0; i < COUNT(rows); i++)
@@ -236,6 +245,8 @@ static void what_cannot_be_followed_leaves_a_denied_variable_in_doubt(void **sta
         ". ~/.cargo/env; . ~/missing.env; . $UNSET/x",
         "P=$(brew --prefix); . $P/x; eval \"$(brew shellenv)\"; export A=$(tool)",
         "[ -z \"$PS1\" ] && return\n. ~/.env",
+        "S=\"$('/c/bin/conda' 'shell.bash' 'hook' 2> /dev/null)\"; eval \"$S\"",
+        "P=$(brew --prefix); for f in \"${P}/etc/\"*; do . $f; done",
     };
     for (size_t i = 0; i < COUNT(doubtful); i++)
         assert_true(is_in_doubt(doubtful[i], ""));
