@@ -9,6 +9,8 @@
 #include "snapshot/running.h"
 #include "survey/survey.h"
 
+#define ACCOUNT_FOLDER ".claude-account"
+
 Strings survey_config_folders(const Planner *planner)
 {
     const Machine *machine = planner->settings->machine;
@@ -61,10 +63,10 @@ void survey_unopened_stores(Planner *planner)
 /* Another tool may have put a file in the place of the link, and left the older file behind. */
 static UserStep choose_move(const Snapshot *snapshot, const char *path)
 {
-    UserStep move = {USER_STEP_MOVE, path, ".claude-account/claude.json"};
+    UserStep move = {USER_STEP_MOVE, path, ACCOUNT_FOLDER "/claude.json"};
     for (int number = 2; snapshot_file(snapshot, user_step_destination(move))->kind != FILE_MISSING;
          number++)
-        move.moved_to = text_format(".claude-account/claude-%d.json", number);
+        move.moved_to = text_format(ACCOUNT_FOLDER "/claude-%d.json", number);
     return move;
 }
 
@@ -79,9 +81,11 @@ static const Amendment *move_into_denied_folder(const Planner *planner, const ch
     const UserStep move = choose_move(snapshot, path_join(around, path_name(path)));
     const char *folder = path_parent(user_step_destination(move));
     const FileKind kind = snapshot_file(snapshot, folder)->kind;
-    if (snapshot_file(snapshot, move.subject)->kind == FILE_LINK || user->is_candidate ||
-        (kind != FILE_MISSING && kind != FILE_FOLDER) || !snapshot_allows(snapshot, around, W_OK) ||
-        planner->request.layout.home == HOME_FRESH ||
+    /* The settings may have lost the rule since an earlier move. */
+    const bool is_moved = text_equals(path_parent(snapshot_follow(snapshot, path)), folder);
+    if ((snapshot_file(snapshot, move.subject)->kind == FILE_LINK && !is_moved) ||
+        user->is_candidate || (kind != FILE_MISSING && kind != FILE_FOLDER) ||
+        !snapshot_allows(snapshot, around, W_OK) || planner->request.layout.home == HOME_FRESH ||
         paths_find(planner->policy, EFFECT_MASK, path) ||
         policy_switch(planner->policy, KEY_ALLOW_MANAGED_PERMISSION_RULES_ONLY))
         return NULL;
@@ -93,7 +97,8 @@ static const Amendment *move_into_denied_folder(const Planner *planner, const ch
                                                     : text_format("Read(/%s)", folder))});
     if (kind == FILE_MISSING)
         LIST_ADD(amendment->steps, (UserStep){USER_STEP_CREATE_FOLDER, .subject = folder});
-    LIST_ADD(amendment->steps, move);
+    if (!is_moved)
+        LIST_ADD(amendment->steps, move);
     return amendment;
 }
 

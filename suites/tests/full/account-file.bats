@@ -64,6 +64,16 @@ read_after_saving() {
     check 0 --strict
 }
 
+@test "settings that have lost the folder's rule get it back, and nothing moves" {
+    user_settings "$DENIED"
+    exits fix 0 --write
+    user_settings "$DENIED"
+    exits fix 0 --write
+    grep -qF 'Read(~/.claude-account)' "$TEST_HOME/.claude/settings.json"
+    [ "$(readlink "$ACCOUNT")" = .claude-account/claude.json ]
+    grep -q hush "$ACCOUNT"
+}
+
 @test "the printed steps do the same as --write" {
     user_settings "$DENIED"
     exits fix 0
