@@ -1,7 +1,7 @@
 /* Pure: where a shell's start-up file spells out a value. For shell-text.c. */
 #pragma once
 
-#include "snapshot/shell-text.h"
+#include "snapshot/shell-facts.h"
 
 /* Where a command stands. */
 typedef struct {
