@@ -29,14 +29,13 @@ static bool is_secret_as(const char *name, const char *value)
     return secret_text_find(text_format("%s=%s", name, value)).count > 0;
 }
 
-/* A switch, a path, or an address with no password. */
+/* An address with no password, or one word that is a switch or a path. */
 static bool is_harmless(const char *name, const char *value)
 {
-    if (!isalnum((unsigned char)*value) && !strchr("/~.", *value))
-        return false;
-    return text_contains(value, "://") && !text_contains(name, "HOOK")
-               ? !is_secret_as("A", value)
-               : !is_secret_as("PASSWORD", text_replace(value, "$", "1"));
+    if (text_contains(value, "://"))
+        return (text_ends(name, "_URL") || text_ends(name, "_URI")) &&
+               !text_contains(name, "HOOK") && !is_secret_as("A", value);
+    return !value[strspn(value, SHELL_NAME_LETTERS "/~.-")] && !is_secret_as("PASSWORD", value);
 }
 
 /* A library has many a `token=word`. What programs take a password from is in capitals. */

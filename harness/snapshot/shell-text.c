@@ -106,13 +106,34 @@ static Strings guess_files(const ShellState *shell, const char *word)
     return patterns;
 }
 
+/* The variable or program in `word` that may give a path with folders, which "*" misses; or NULL.
+ */
+static const char *find_any_path(const ShellState *shell, const char *word)
+{
+    for (const char *at = word; (at = strpbrk(at, "$`")); at++) {
+        const char *program = program_in(shell, at);
+        const Strings *values = table_get(&shell->values, variable_in(at));
+        if (program && !is_one_of(program, " hostname uname whoami basename "))
+            return text_format("the output of %s", program);
+        if (!program && values && !values->count)
+            return text_format("$%s", variable_in(at));
+        if (*at == '`' && !(at = strchr(at + 1, '`')))
+            break;
+    }
+    return NULL;
+}
+
 static void source(ShellScan *scan, const char *word)
 {
     ShellState *shell = scan->shell;
     Strings paths = shell_words_expand(&shell->values, word);
     const char *program = program_in(shell, word), *name = variable_in(word);
-    if (!paths.count && shell->is_interactive && !shell->may_be_library && !scan->function)
+    if (!paths.count && shell->is_interactive && !shell->may_be_library && !scan->function) {
         paths = guess_files(shell, word);
+        const char *missed = paths.count ? find_any_path(shell, word) : NULL;
+        if (missed)
+            LIST_ADD(scan->facts.unfollowed, missed);
+    }
     /* zsh has qualifiers in brackets after a pattern. */
     EACH (path, paths)
         shell->source(shell, text_slice(path, strcspn(path, "(")));

@@ -134,6 +134,17 @@ static bool reports_definitions(const Planner *planner)
     return planner->request.layout.home == HOME_MIRROR && !planner->request.lacks_tools;
 }
 
+/* It is no check, so `fix` offers no deny. It stays open if the user accepts only the alias. */
+static void add_file_to_deny_later(Planner *planner, SecretFile file)
+{
+    LIST_ADD(planner->exposures,
+             finding_create((Finding){
+                 KIND_SECRET_FILE, machine_abbreviate(planner->settings->machine, file.path),
+                 .message = "Commands can read this shell file, and any secret in it.",
+                 .fix = "Move the secret out of its alias or function first. Then deny the file.",
+                 .secret = file.kind->name}));
+}
+
 static void add_files(Planner *planner, const SecretKinds *kinds)
 {
     add_usual_stores(planner, kinds);
@@ -142,6 +153,8 @@ static void add_files(Planner *planner, const SecretKinds *kinds)
     EACH (file, search.files)
         if (!file.must_stay_in_sight || !reports_definitions(planner))
             LIST_ADD(planner->secret_files, file);
+        else
+            add_file_to_deny_later(planner, file);
 
     SecretReader commands = {kinds, OP_READ, .finding = KIND_SECRET_FILE};
     const bool asks_once =

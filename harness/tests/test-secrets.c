@@ -487,6 +487,11 @@ static void a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow(voi
     assert_string_equal(exposed(plan, "cannot follow"), "");
     /* A deny on the other file would hide its alias from the next check. */
     assert_string_equal(readable(bash), "~/hosts/b.sh");
+    assert_string_equal(exposed(plan, "this shell file"), "~/.bash_env");
+    temporary_shell("echo 'for f in $(find .); do . $HOME/hosts/$f; done' >~/.bash_profile");
+    assert_string_equal(exposed(plan_for(bash), "cannot follow"), "~/.bash_profile");
+    temporary_shell("echo '. ~/hosts/$(cat list)' >~/.bash_profile");
+    assert_string_equal(exposed(plan_for(bash), "cannot follow"), "~/.bash_profile");
 }
 
 static void a_token_in_a_remote_address_is_a_secret(void **state)

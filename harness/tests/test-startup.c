@@ -95,6 +95,10 @@ static void only_plain_exports_can_be_exposures(void **state)
                                   &(Strings){0});
     assert_string_equal(text_join(facts.exports, " "), "A B C D E");
     assert_string_equal(text_join(facts.literals, " "), "A C D E");
+    const ShellFacts phrases =
+        scan("A='Bearer abc' B='no way' C='on&on' D=https://h.test/abc E_URL=redis://h.test",
+             &(Strings){0});
+    assert_string_equal(text_join(phrases.literals, " "), "A B C D");
 }
 
 /* Each definition with a secret, as NAME or NAME:VARIABLE, in a file that may be a library. */
