@@ -115,6 +115,8 @@ Findings diagnosis_denials(const Diagnoser *diagnoser, CommandOutput told)
         (DenialEvidence){policy, diagnoser->judging, diagnoser->setup->snapshot,
                          .attempts = messages_read(told.output, told.command, told.folder, policy),
                          .applied = diagnoser->applied});
+    if (!found.count)
+        return found;
     const CommandLine line = shell_parse(told.command);
     Findings denials = {0};
     EACH (denial, found) {

@@ -80,3 +80,8 @@ static inline const char *exposed(const Plan *plan, const char *words)
         qsort(targets.items, targets.count, sizeof *targets.items, compare_texts);
     return text_join(targets, " ");
 }
+
+static inline const char *readable(PlannedMachine machine)
+{
+    return exposed(plan_for(machine), "can read credentials");
+}

@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/bundle.h"
 #include "base/files.h"
 #include "base/path.h"
 #include "cli/fail.h"

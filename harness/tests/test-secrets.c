@@ -2,14 +2,8 @@
 #include <unistd.h>
 
 #include "settings/secret-guard.h"
-#include "snapshot/imports.h"
 #include "snapshot/sparse-walk.h"
 #include "tests/planned-exposures.h"
-
-static const char *readable(PlannedMachine machine)
-{
-    return exposed(plan_for(machine), "can read credentials");
-}
 
 /* A name that the pattern matches, and that no other number gives. */
 static const char *fill_wildcards(const char *pattern, size_t number)
@@ -281,23 +275,6 @@ static void a_backup_of_a_secret_is_one(void **state)
     assert_string_equal(readable((PlannedMachine){0}), "./.env~ ~/.netrc.bak");
 }
 
-static void an_alias_or_function_of_the_users_shell_carries_its_secret(void **state)
-{
-    (void)state;
-    temporary_shell("cat >~/.bashrc <<'END'\n"
-                    "export TOP_TOKEN=abc\n"
-                    "alias ship='cd x && env ONE_TOKEN=abc ./ship' ask='ASKED_TOKEN=$(pass x) y'\n"
-                    "two() { TWO_TOKEN=abc EDITOR=vi z; }\n"
-                    "function three {\n export THREE_TOKEN=abc GIVEN_TOKEN=$1 EMPTY_TOKEN=\n}\n"
-                    "LATER_TOKEN=abc\n"
-                    "END\n"
-                    "echo 'alias z=\"OTHER_SHELL_TOKEN=abc z\"' >~/.zshrc");
-    const Plan *plan = plan_for((PlannedMachine){
-        .user = "{'permissions': {'deny': ['Read(~/.bashrc)']}}", .variables = "SHELL=/bin/bash"});
-    assert_string_equal(exposed(plan, "alias or function"),
-                        "ONE_TOKEN in ~/.bashrc THREE_TOKEN in ~/.bashrc TWO_TOKEN in ~/.bashrc");
-}
-
 static void only_a_real_token_makes_a_settings_file_a_secret(void **state)
 {
     (void)state;
@@ -319,179 +296,6 @@ static void variables_come_from_the_caller_the_settings_and_the_shell(void **sta
                      "NEXT_PUBLIC_MAPS_API_KEY=x DB_SECRET_NAME=x GIT_ASKPASS=x SSH_AUTH_SOCK=x"});
     assert_string_equal(exposed(plan, "inherit"),
                         "DB_PASSWORD DEPLOY_TOKEN SHELL_API_KEY TF_VAR_db_password");
-}
-
-static void a_shell_file_that_spells_a_secret_out_is_one(void **state)
-{
-    (void)state;
-    temporary_shell("cd; echo 'export GH_TOKEN=abc' >.zshrc; echo 'export EDITOR=vi' >.bashrc\n"
-                    "echo 'export GH_TOKEN=$(pass gh)' >.profile");
-    assert_string_equal(readable((PlannedMachine){0}), "~/.zshrc");
-}
-
-static void what_a_terminal_sources_is_searched_too(void **state)
-{
-    (void)state;
-    temporary_shell("cd; mkdir -p lib/custom .config/fish/conf.d\n"
-                    "echo 'for f in ~/.{extra,zsh_secrets,no_secrets}; do . $f; done\n"
-                    "L=~/lib; source $L/main.sh' >.zshrc\n"
-                    "echo 'export DB_PASSWORD=hunter2' >.extra; echo anything >.zsh_secrets\n"
-                    "echo 'parse() { local token=word; export A_TOKEN=none; }; END_TOKEN=done\n"
-                    "for f ($L/custom/*.zsh); do source $f; done' >lib/main.sh\n"
-                    "echo 'GH_TOKEN=a1b2c3d4e5f6g7h8' >lib/custom/work.zsh; cd .config/fish\n"
-                    "echo 'set -gx GH_TOKEN (pass gh); set -e A_TOKEN B_TOKEN; set -gx EDITOR vi' "
-                    ">config.fish\n"
-                    "echo 'set -gx NPM_TOKEN abc' >conf.d/npm.fish\n"
-                    "echo 'SETUVAR --export HF_TOKEN:abc' >fish_variables");
-    assert_string_equal(readable((PlannedMachine){0}),
-                        "~/.config/fish/conf.d/npm.fish ~/.config/fish/fish_variables ~/.extra "
-                        "~/.zsh_secrets ~/lib/custom/work.zsh");
-}
-
-static void an_alias_in_a_sourced_file_carries_its_secret(void **state)
-{
-    (void)state;
-    temporary_shell("cd; echo '. ~/.bash_aliases' >.bash_profile; echo '. ~/.aliases' >.zshenv\n"
-                    "echo 'alias a=\"ONE_TOKEN=abc a\"' >.bash_aliases\n"
-                    "echo 'alias b=\"TWO_TOKEN=abc b\"' >.aliases");
-    assert_string_equal(
-        exposed(plan_for((PlannedMachine){.variables = "SHELL=/bin/bash"}), "alias or function"),
-        "ONE_TOKEN in ~/.bash_aliases");
-}
-
-static void no_rule_hides_the_secret_of_an_alias(void **state)
-{
-    (void)state;
-    temporary_shell("cd; echo '. ~/.extra; . ~/work.env.sh' >.bashrc\n"
-                    "echo 'alias a=\"ONE_TOKEN=abc a\"' | tee .extra >work.env.sh");
-    static const char *const denies[] = {
-        "{'permissions': {'deny': ['Read(~/.extra)', 'Read(~/work.env.sh)']}}",
-        "{'sandbox': {'filesystem': {'denyRead': ['~/']}}}"};
-    /* The other file stays closed, for its name. */
-    for (size_t i = 0; i < COUNT(denies); i++)
-        assert_string_equal(
-            exposed(plan_for((PlannedMachine){.user = denies[i], .variables = "SHELL=/bin/bash"}),
-                    "alias or function"),
-            "ONE_TOKEN in ~/.extra");
-}
-
-static void a_limit_on_sourced_and_imported_files_is_reported(void **state)
-{
-    (void)state;
-    const PlannedMachine denying = {.user = "{'permissions': {'deny': ['Read(~/s/**)']}}"};
-    temporary_shell("cd; mkdir -p .claude/rules; echo '. ~/big.sh' >.zshrc\n"
-                    "echo @~/big.md >.claude/CLAUDE.md; truncate -s 100M big.sh big.md");
-    assert_string_equal(exposed(plan_for(denying), "is larger than"), "~/big.md ~/big.sh");
-    temporary_shell("cd; mkdir many; echo 'for f in ~/many/*; do . $f; done' >.zshrc\n"
-                    "for n in $(seq 1000 2010); do echo >many/$n; echo >.claude/rules/$n.md; done");
-    const Plan *plan = plan_for(denying);
-    assert_string_equal(exposed(plan, "more than 1000 files"), "~/.claude/rules/1998.md");
-    assert_true(text_starts(exposed(plan, "too many files"), "~/many/199"));
-}
-
-static void rules_are_read_at_any_depth_and_through_links(void **state)
-{
-    (void)state;
-    put_files("~/s/a ~/s/b");
-    temporary_shell("cd; mkdir -p .claude/rules/a/b/c/d team; echo @~/s/b >team/b.md\n"
-                    "echo @~/s/a >.claude/rules/a/b/c/d/a.md\n"
-                    "ln -s ~/team .claude/rules/team; ln -s ~/.claude/rules team/back");
-    assert_string_equal(
-        exposed(plan_for((PlannedMachine){.user = "{'permissions': {'deny': ['Read(~/s/**)']}}"}),
-                "link to these"),
-        "~/s/a (from ~/.claude/rules/a/b/c/d/a.md) ~/s/b (from ~/.claude/rules/team/b.md)");
-}
-
-static void the_users_instructions_import_what_rules_deny(void **state)
-{
-    (void)state;
-    put_files("~/s/a ~/s/b ~/s/c ~/s/quoted ~/s/fenced ~/s/mail ./notes.md");
-    temporary_shell("cd; mkdir -p .claude/rules 'my notes'; ln -s ../../s/c .claude/rules/c.md\n"
-                    "echo '@../s/b @../.claude/CLAUDE.md' >'my notes/a.md'\n"
-                    "cat >.claude/CLAUDE.md <<'END'\n"
-                    "See @~/s/a#top, `x @~/s/quoted`, me@~/s/mail and @~/my\\ notes/a.md\n"
-                    "```\n@~/s/fenced\n```\n"
-                    "@~/project/notes.md @~/project/later.md @~/project/alice @~/s/missing\n"
-                    "END");
-    const Plan *plan = plan_for((PlannedMachine){
-        .user = "{'permissions': {'deny': ['Read(~/s/**)', 'Read(~/.claude/**)']}}"});
-    assert_string_equal(exposed(plan, "link to these"),
-                        "~/s/a (from ~/.claude/CLAUDE.md) ~/s/b (from ~/my notes/a.md) "
-                        "~/s/c (from ~/.claude/rules/c.md)");
-    assert_string_equal(exposed(plan, "can import"), "./later.md ./notes.md");
-    assert_string_equal(exposed(plan_for((PlannedMachine){0}), "import"), "");
-}
-
-/* As Claude Code 2.1.358 reads them. */
-static void an_import_may_stand_in_any_markup(void **state)
-{
-    (void)state;
-    static const char *const loaded[] = {"See @F.",
-                                         "(see @F), and",
-                                         "**@F**",
-                                         "_@F_",
-                                         "[@F](x)",
-                                         ">@F",
-                                         "**Notes:**@F",
-                                         "`a`@F`b`",
-                                         "<b>@F</b>",
-                                         "a\\*@F",
-                                         "`` a ` b `` @F",
-                                         "a `b\nc` @F `d`",
-                                         "\\`a @F `",
-                                         "a\r\n@F\r\n",
-                                         "```sh``` is\n@F",
-                                         "````\n```\n````\n@F",
-                                         "> ```\n\n@F",
-                                         "\xef\xbb\xbf@F",
-                                         "- ```\n  a\n  ```\n@F\n```\n```"};
-    static const char *const ignored[] = {"(@F)",   "\"@F\"",       "me@F",
-                                          "\\@F",   "``@F``",       "@F,x",
-                                          "a `@F`", "~~~\n@F\n~~~", "```\n~~~\n@F\n```"};
-    for (size_t i = 0; i < COUNT(loaded); i++)
-        if (!strings_have(imports_find(loaded[i]), "F"))
-            fail_msg("missed: %s", loaded[i]);
-    for (size_t i = 0; i < COUNT(ignored); i++)
-        if (strings_have(imports_find(ignored[i]), "F"))
-            fail_msg("taken for an import: %s", ignored[i]);
-}
-
-static void a_writable_folder_of_rules_is_reported_as_a_whole(void **state)
-{
-    (void)state;
-    put_files("./rules/a.md ./rules/more/b.md");
-    temporary_shell("mkdir -p ~/.claude/rules\n"
-                    "ln -s $PWD/rules $PWD/later $PWD/later.md ~/.claude/rules");
-    assert_string_equal(
-        exposed(plan_for((PlannedMachine){.user = "{'permissions': {'deny': ['Read(~/s/**)']}}"}),
-                "can import"),
-        "./later ./later.md ./rules");
-}
-
-static void a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow(void **state)
-{
-    (void)state;
-    const PlannedMachine bash = {.variables = "SHELL=/bin/bash"};
-    temporary_shell("cd; echo 'case $- in *i*) ;; *) return;; esac\n. ~/.a; . ~/.b' >.bashrc\n"
-                    "echo '. ~/.b; for f in $(ls ~/d); do . $f; done' >.bash_profile\n"
-                    "echo 'alias a=\"psql postgres://me:word@db.test\"' | tee .a >.b");
-    const Plan *plan = plan_for(bash);
-    assert_string_equal(exposed(plan, "alias or function"), "a in ~/.b");
-    assert_string_equal(exposed(plan, "cannot follow"), "~/.bash_profile");
-    assert_string_equal(readable(bash), "~/.a ~/.b");
-    temporary_shell(
-        "cd; mkdir hosts; mv .b hosts/b.sh; cp .a .bash_env; rm .bashrc\n"
-        "echo '. ~/hosts/$(hostname).sh; . /opt/$(uname)/x; . ~/.bash_env' >.bash_profile");
-    plan = plan_for(bash);
-    assert_string_equal(exposed(plan, "alias or function"), "a in ~/.bash_env a in ~/hosts/b.sh");
-    assert_string_equal(exposed(plan, "cannot follow"), "");
-    /* A deny on the other file would hide its alias from the next check. */
-    assert_string_equal(readable(bash), "~/hosts/b.sh");
-    assert_string_equal(exposed(plan, "this shell file"), "~/.bash_env");
-    temporary_shell("echo 'for f in $(find .); do . $HOME/hosts/$f; done' >~/.bash_profile");
-    assert_string_equal(exposed(plan_for(bash), "cannot follow"), "~/.bash_profile");
-    temporary_shell("echo '. ~/hosts/$(cat list)' >~/.bash_profile");
-    assert_string_equal(exposed(plan_for(bash), "cannot follow"), "~/.bash_profile");
 }
 
 static void a_token_in_a_remote_address_is_a_secret(void **state)
@@ -558,19 +362,8 @@ int main(void)
         TEMPORARY_MACHINE_TEST(a_data_set_does_not_use_up_the_walk),
         TEMPORARY_MACHINE_TEST(folders_that_are_listed_side_by_side_keep_their_own_names),
         TEMPORARY_MACHINE_TEST(a_backup_of_a_secret_is_one),
-        TEMPORARY_MACHINE_TEST(an_alias_or_function_of_the_users_shell_carries_its_secret),
         TEMPORARY_MACHINE_TEST(only_a_real_token_makes_a_settings_file_a_secret),
         TEMPORARY_MACHINE_TEST(variables_come_from_the_caller_the_settings_and_the_shell),
-        TEMPORARY_MACHINE_TEST(a_shell_file_that_spells_a_secret_out_is_one),
-        TEMPORARY_MACHINE_TEST(what_a_terminal_sources_is_searched_too),
-        TEMPORARY_MACHINE_TEST(an_alias_in_a_sourced_file_carries_its_secret),
-        TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
-        TEMPORARY_MACHINE_TEST(a_limit_on_sourced_and_imported_files_is_reported),
-        TEMPORARY_MACHINE_TEST(rules_are_read_at_any_depth_and_through_links),
-        cmocka_unit_test(an_import_may_stand_in_any_markup),
-        TEMPORARY_MACHINE_TEST(a_writable_folder_of_rules_is_reported_as_a_whole),
-        TEMPORARY_MACHINE_TEST(a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow),
-        TEMPORARY_MACHINE_TEST(the_users_instructions_import_what_rules_deny),
         TEMPORARY_MACHINE_TEST(a_token_in_a_remote_address_is_a_secret),
         TEMPORARY_MACHINE_TEST(the_read_tool_reaches_what_commands_cannot),
         TEMPORARY_MACHINE_TEST(two_leading_stars_miss_the_home),

@@ -1,7 +1,6 @@
 /* When Claude Code starts: what has opened or broken since it last did. */
 #include <sys/stat.h>
 
-#include "base/bundle.h"
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/path.h"

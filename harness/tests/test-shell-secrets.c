@@ -1,0 +1,115 @@
+/* The secrets that a shell's start-up files spell out, and who reaches them. */
+#include "tests/planned-exposures.h"
+
+static void an_alias_or_function_of_the_users_shell_carries_its_secret(void **state)
+{
+    (void)state;
+    temporary_shell("cat >~/.bashrc <<'END'\n"
+                    "export TOP_TOKEN=abc\n"
+                    "alias ship='cd x && env ONE_TOKEN=abc ./ship' ask='ASKED_TOKEN=$(pass x) y'\n"
+                    "two() { TWO_TOKEN=abc EDITOR=vi z; }\n"
+                    "function three {\n export THREE_TOKEN=abc GIVEN_TOKEN=$1 EMPTY_TOKEN=\n}\n"
+                    "LATER_TOKEN=abc\n"
+                    "END\n"
+                    "echo 'alias z=\"OTHER_SHELL_TOKEN=abc z\"' >~/.zshrc");
+    const Plan *plan = plan_for((PlannedMachine){
+        .user = "{'permissions': {'deny': ['Read(~/.bashrc)']}}", .variables = "SHELL=/bin/bash"});
+    assert_string_equal(exposed(plan, "alias or function"),
+                        "ONE_TOKEN in ~/.bashrc THREE_TOKEN in ~/.bashrc TWO_TOKEN in ~/.bashrc");
+}
+
+static void a_shell_file_that_spells_a_secret_out_is_one(void **state)
+{
+    (void)state;
+    temporary_shell("cd; echo 'export GH_TOKEN=abc' >.zshrc; echo 'export EDITOR=vi' >.bashrc\n"
+                    "echo 'export GH_TOKEN=$(pass gh)' >.profile");
+    assert_string_equal(readable((PlannedMachine){0}), "~/.zshrc");
+}
+
+static void what_a_terminal_sources_is_searched_too(void **state)
+{
+    (void)state;
+    temporary_shell("cd; mkdir -p lib/custom .config/fish/conf.d\n"
+                    "echo 'for f in ~/.{extra,zsh_secrets,no_secrets}; do . $f; done\n"
+                    "L=~/lib; source $L/main.sh' >.zshrc\n"
+                    "echo 'export DB_PASSWORD=hunter2' >.extra; echo anything >.zsh_secrets\n"
+                    "echo 'parse() { local token=word; export A_TOKEN=none; }; END_TOKEN=done\n"
+                    "for f ($L/custom/*.zsh); do source $f; done' >lib/main.sh\n"
+                    "echo 'GH_TOKEN=a1b2c3d4e5f6g7h8' >lib/custom/work.zsh; cd .config/fish\n"
+                    "echo 'set -gx GH_TOKEN (pass gh); set -e A_TOKEN B_TOKEN; set -gx EDITOR vi' "
+                    ">config.fish\n"
+                    "echo 'set -gx NPM_TOKEN abc' >conf.d/npm.fish\n"
+                    "echo 'SETUVAR --export HF_TOKEN:abc' >fish_variables");
+    assert_string_equal(readable((PlannedMachine){0}),
+                        "~/.config/fish/conf.d/npm.fish ~/.config/fish/fish_variables ~/.extra "
+                        "~/.zsh_secrets ~/lib/custom/work.zsh");
+}
+
+static void an_alias_in_a_sourced_file_carries_its_secret(void **state)
+{
+    (void)state;
+    temporary_shell("cd; echo '. ~/.bash_aliases' >.bash_profile; echo '. ~/.aliases' >.zshenv\n"
+                    "echo 'alias a=\"ONE_TOKEN=abc a\"' >.bash_aliases\n"
+                    "echo 'alias b=\"TWO_TOKEN=abc b\"' >.aliases");
+    assert_string_equal(
+        exposed(plan_for((PlannedMachine){.variables = "SHELL=/bin/bash"}), "alias or function"),
+        "ONE_TOKEN in ~/.bash_aliases");
+}
+
+static void no_rule_hides_the_secret_of_an_alias(void **state)
+{
+    (void)state;
+    temporary_shell("cd; echo '. ~/.extra; . ~/work.env.sh' >.bashrc\n"
+                    "echo 'alias a=\"ONE_TOKEN=abc a\"' | tee .extra >work.env.sh");
+    static const char *const denies[] = {
+        "{'permissions': {'deny': ['Read(~/.extra)', 'Read(~/work.env.sh)']}}",
+        "{'sandbox': {'filesystem': {'denyRead': ['~/']}}}"};
+    /* The other file stays closed, for its name. */
+    for (size_t i = 0; i < COUNT(denies); i++)
+        assert_string_equal(
+            exposed(plan_for((PlannedMachine){.user = denies[i], .variables = "SHELL=/bin/bash"}),
+                    "alias or function"),
+            "ONE_TOKEN in ~/.extra");
+}
+
+static void a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow(void **state)
+{
+    (void)state;
+    const PlannedMachine bash = {.variables = "SHELL=/bin/bash"};
+    temporary_shell("cd; echo 'case $- in *i*) ;; *) return;; esac\n. ~/.a; . ~/.b' >.bashrc\n"
+                    "echo '. ~/.b; for f in $(ls ~/d); do . $f; done' >.bash_profile\n"
+                    "echo 'alias a=\"psql postgres://me:word@db.test\"' | tee .a >.b");
+    const Plan *plan = plan_for(bash);
+    assert_string_equal(exposed(plan, "alias or function"), "a in ~/.b");
+    assert_string_equal(exposed(plan, "cannot follow"), "~/.bash_profile");
+    assert_string_equal(readable(bash), "~/.a ~/.b");
+    temporary_shell(
+        "cd; mkdir hosts; mv .b hosts/b.sh; cp .a .bash_env; rm .bashrc\n"
+        "echo '. ~/hosts/$(hostname).sh; . /opt/$(uname)/x; . ~/.bash_env' >.bash_profile");
+    plan = plan_for(bash);
+    assert_string_equal(exposed(plan, "alias or function"), "a in ~/.bash_env a in ~/hosts/b.sh");
+    assert_string_equal(exposed(plan, "cannot follow"), "");
+    /* A deny on the other file would hide its alias from the next check. */
+    assert_string_equal(readable(bash), "~/hosts/b.sh");
+    assert_string_equal(exposed(plan, "this shell file"), "~/.bash_env");
+    temporary_shell("echo 'for f in $(find .); do . $HOME/hosts/$f; done' >~/.bash_profile");
+    assert_string_equal(exposed(plan_for(bash), "cannot follow"), "~/.bash_profile");
+    temporary_shell("echo '. ~/hosts/$(cat list)' >~/.bash_profile");
+    assert_string_equal(exposed(plan_for(bash), "cannot follow"), "~/.bash_profile");
+}
+
+int main(void)
+{
+    pool_open();
+    const struct CMUnitTest tests[] = {
+        TEMPORARY_MACHINE_TEST(an_alias_or_function_of_the_users_shell_carries_its_secret),
+        TEMPORARY_MACHINE_TEST(a_shell_file_that_spells_a_secret_out_is_one),
+        TEMPORARY_MACHINE_TEST(what_a_terminal_sources_is_searched_too),
+        TEMPORARY_MACHINE_TEST(an_alias_in_a_sourced_file_carries_its_secret),
+        TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
+        TEMPORARY_MACHINE_TEST(a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow),
+    };
+    const int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    pool_close();
+    return failed;
+}
