@@ -10,7 +10,7 @@ static void add_rules(const Snapshot *snapshot, const char *folder, Table *seen,
                       InstructionFiles *files)
 {
     const char *real = snapshot_follow(snapshot, folder);
-    if (table_get(seen, real))
+    if (table_get(seen, real) || files->count > MOST_FILES)
         return;
     table_set(seen, real, real);
     LIST_ADD(*files, (InstructionFile){folder, .is_folder = true});

@@ -72,6 +72,19 @@ static bool is_listed(const char *list, const char *word)
         json_object_get(json_object_get(bundle_data("secrets.json"), "shellWords"), list), word);
 }
 
+/* As zsh's completions do with `--password=[help]:value:`. An address may hold `[::1]:80`. */
+static bool describes_option(const char *word)
+{
+    return text_contains(word, "]:") && strchr("-+(*{!", *word) && !text_contains(word, "@[");
+}
+
+/* `given` is the option and its value. */
+static bool only_names_secret(const char *option, const char *given)
+{
+    return is_listed("namingOptions", option) ||
+           (is_listed("namingUnlessRandom", option) && !secret_text_has_token(given));
+}
+
 /* The arguments, without those that name a secret and do not hold it. */
 static const char *join_arguments(Strings words)
 {
@@ -79,9 +92,12 @@ static const char *join_arguments(Strings words)
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         const size_t length = strcspn(word, "=");
-        if ((*word == '-' || !word[length]) && is_listed("namingOptions", text_slice(word, length)))
-            i += !word[length];
-        else
+        const bool takes_next = !word[length] && i + 1 < words.count;
+        if ((*word == '-' || takes_next) &&
+            only_names_secret(text_slice(word, length),
+                              takes_next ? text_format("%s %s", word, words.items[i + 1]) : word))
+            i += takes_next;
+        else if (!describes_option(word))
             LIST_ADD(kept, word);
     }
     return text_join(kept, " ");
@@ -101,9 +117,6 @@ static bool is_given_password(Strings words, TextPart secret)
 static void note_shapes(ShellPlace place, Strings words)
 {
     const char *text = join_arguments(words);
-    /* That is how zsh's completions describe an option. */
-    if (text_contains(text, "]:"))
-        return;
     const TextParts secrets = secret_text_find(text);
     bool has_secret = secrets.count && secret_text_has_token(text);
     for (size_t i = 0; i < secrets.count && i < MOST_CANDIDATES; i++)

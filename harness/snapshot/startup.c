@@ -44,15 +44,20 @@ const char *startup_shell(const Snapshot *snapshot, const Machine *machine)
     return shell ? shell : "/bin/bash";
 }
 
+static bool is_listed(const char *list, const char *text)
+{
+    return json_lists_pattern_for(
+        json_object_get(json_object_get(bundle_data("secrets.json"), "sourcedFiles"), list), text);
+}
+
 /* Whether the name of the file, or of what it leads to, fits that list. */
 static bool is_named(const Snapshot *snapshot, const char *path, const char *list)
 {
-    const json_t *names = json_object_get(bundle_data("secrets.json"), "sourcedFiles");
     const char *both[] = {path, snapshot_follow(snapshot, path)};
     for (size_t i = 0; i < COUNT(both); i++) {
         const char *name = text_lower(path_name(both[i]));
-        if (json_lists_pattern_for(json_object_get(names, list), name) &&
-            !json_lists_pattern_for(json_object_get(names, "except"), name))
+        if (is_listed(list, name) && !is_listed("except", name) &&
+            !is_listed("ofInstallers", both[i]))
             return true;
     }
     return false;
@@ -60,24 +65,21 @@ static bool is_named(const Snapshot *snapshot, const char *path, const char *lis
 
 /* Claude Code takes aliases and functions from a terminal's files, whatever the rules say. So a
  * denied one is still searched, unless its name says that it holds values. */
-static bool is_kept_closed(const ShellState *shell, const StartupFile *file)
+static bool is_kept_closed(const StartupReader *reader, const StartupFile *file)
 {
-    const StartupReader *reader = shell->context;
     return file->is_sourced &&
            policy_decide(reader->policy, OP_READ, file->path).verdict != VERDICT_ALLOW &&
-           (!shell->is_interactive || !file->is_of_commands || shell->is_past_early_return ||
-            file->closes_if_denied);
+           (!file->gives_definitions || file->closes_if_denied);
 }
 
-static bool may_open(const ShellState *shell, StartupFile *file)
+static bool may_open(const StartupReader *reader, StartupFile *file)
 {
-    const StartupReader *reader = shell->context;
     const FileFacts *facts = snapshot_target(reader->snapshot, file->path);
     if (facts->kind != FILE_REGULAR)
         return true;
     file->closes_if_denied =
         file->is_sourced && is_named(reader->snapshot, file->path, "namedIfDenied");
-    if (is_kept_closed(shell, file)) {
+    if (is_kept_closed(reader, file)) {
         file->why_unread = "your settings protect it";
         return false;
     }
@@ -101,14 +103,17 @@ static void read_file(ShellState *shell, const char *path)
     StartupFile *file = NEW(StartupFile);
     *file = (StartupFile){path, .is_of_commands = reader->is_of_commands,
                           .is_sourced = reader->depth > 0,
+                          .gives_definitions = shell->is_interactive && reader->is_of_commands &&
+                                               !shell->is_past_early_return && facts->size,
                           .is_named_secret = is_sourced_by_terminal && facts->size &&
                                              is_named(reader->snapshot, path, "named")};
     table_set(&reader->seen, key, file);
     LIST_ADD(*reader->into, file);
     /* The system's files hold nothing of the user's. */
-    if (file->is_named_secret ||
-        (is_sourced_by_terminal && !path_within(path, reader->snapshot->machine->home)) ||
-        !may_open(shell, file))
+    const bool is_of_system =
+        !path_within(path, reader->snapshot->machine->home) && is_listed("ofSystem", path);
+    if (file->is_named_secret || (is_sourced_by_terminal && is_of_system) ||
+        !may_open(reader, file))
         return;
 
     const Buffer text = snapshot_read(reader->snapshot, path, SNAPSHOT_LARGEST_TEXT);

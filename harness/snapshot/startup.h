@@ -11,6 +11,7 @@ typedef struct StartupFile {
     const char *why_unread; /* as in "it is a secret (dotenv file)"; NULL if `facts` tells all */
     bool is_of_commands;    /* the shell that Claude Code uses reads it, at least on a terminal */
     bool is_sourced;        /* by another of these files */
+    bool gives_definitions; /* Claude Code copies its aliases and functions for every command */
     bool is_named_secret;   /* as ~/.zsh_secrets is, so it was not opened */
     bool closes_if_denied;  /* it would then not be opened, for its name */
     bool is_past_limit;     /* of size or number, which is `why_unread` */

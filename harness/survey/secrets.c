@@ -272,6 +272,20 @@ static const Finding *source_unknown(const char *shown, const char *word)
                "finding."});
 }
 
+/* While commands can read the file, it is an open secret, which says more. The targets differ, so
+ * that accepting one does not accept the other. */
+static void add_if_closed(Planner *planner, const StartupFile *file, Table *told)
+{
+    if (!file->gives_definitions || file->is_past_limit ||
+        !(file->is_named_secret || file->why_unread) ||
+        policy_decide(planner->policy, OP_READ, file->path).verdict == VERDICT_ALLOW)
+        return;
+    const char *target =
+        text_format("aliases in %s", machine_abbreviate(planner->settings->machine, file->path));
+    add_once(planner, told, target,
+             finding_create((Finding){KIND_DEFINITIONS_UNSEEN, .target = target}));
+}
+
 static void add_startup_files(Planner *planner, const SecretKinds *kinds)
 {
     const Machine *machine = planner->settings->machine;
@@ -287,6 +301,7 @@ static void add_startup_files(Planner *planner, const SecretKinds *kinds)
         if (!file->is_of_commands)
             continue;
         add_definitions(planner, kinds, file, &told);
+        add_if_closed(planner, file, &told);
         /* A framework computes the names of its own parts. */
         if (file->facts.unfollowed.count && !file->is_sourced &&
             path_within(file->path, machine->home))

@@ -56,6 +56,17 @@ static void an_alias_in_a_sourced_file_carries_its_secret(void **state)
         "ONE_TOKEN in ~/.bash_aliases");
 }
 
+static void a_sourced_file_may_lie_outside_the_home(void **state)
+{
+    (void)state;
+    const char *file = path_join(path_parent(temporary_home), "team.sh");
+    temporary_shell(
+        text_format("echo '. %s' >~/.bashrc; echo 'alias a=\"ONE_TOKEN=abc a\"' >%s", file, file));
+    assert_string_equal(
+        exposed(plan_for((PlannedMachine){.variables = "SHELL=/bin/bash"}), "alias or function"),
+        text_format("ONE_TOKEN in %s", file));
+}
+
 static void no_rule_hides_the_secret_of_an_alias(void **state)
 {
     (void)state;
@@ -64,12 +75,37 @@ static void no_rule_hides_the_secret_of_an_alias(void **state)
     static const char *const denies[] = {
         "{'permissions': {'deny': ['Read(~/.extra)', 'Read(~/work.env.sh)']}}",
         "{'sandbox': {'filesystem': {'denyRead': ['~/']}}}"};
-    /* The other file stays closed, for its name. */
+    /* The other file stays closed, for its name, so only the file is named. */
     for (size_t i = 0; i < COUNT(denies); i++)
         assert_string_equal(
             exposed(plan_for((PlannedMachine){.user = denies[i], .variables = "SHELL=/bin/bash"}),
                     "alias or function"),
-            "ONE_TOKEN in ~/.extra");
+            "ONE_TOKEN in ~/.extra aliases in ~/work.env.sh");
+}
+
+static const char *closed_files(const char *settings)
+{
+    return exposed(plan_for((PlannedMachine){.user = settings, .variables = "SHELL=/bin/bash"}),
+                   "does not open");
+}
+
+static void a_denied_file_that_stays_closed_may_hold_an_alias(void **state)
+{
+    (void)state;
+    const char *hidden_home = "{'sandbox': {'filesystem': {'denyRead': ['~/']}}}";
+    put_files("~/.my_secrets ~/.env ~/work.env.sh ~/.cargo/env ~/.zsh_secrets");
+    temporary_shell("cd; touch .no_secrets; echo '. ~/.zsh_secrets' >.zshrc\n"
+                    "echo 'for f in ~/{.my_secrets,.env,work.env.sh,.cargo/env,.no_secrets,"
+                    ".gone_secrets}; do . $f; done' >.bashrc");
+    assert_string_equal(closed_files(hidden_home),
+                        "aliases in ~/.env aliases in ~/.my_secrets aliases in ~/work.env.sh");
+    assert_string_equal(closed_files("{'permissions': {'deny': ['Read(~/.my_secrets)']}}"),
+                        "aliases in ~/.my_secrets");
+    assert_string_equal(closed_files(NULL), "");
+    /* That is the advice. */
+    temporary_shell("cd; { echo 'case $- in *i*) ;; *) return;; esac'; cat .bashrc; } >new\n"
+                    "mv new .bashrc");
+    assert_string_equal(closed_files(hidden_home), "");
 }
 
 static void a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow(void **state)
@@ -106,7 +142,9 @@ int main(void)
         TEMPORARY_MACHINE_TEST(a_shell_file_that_spells_a_secret_out_is_one),
         TEMPORARY_MACHINE_TEST(what_a_terminal_sources_is_searched_too),
         TEMPORARY_MACHINE_TEST(an_alias_in_a_sourced_file_carries_its_secret),
+        TEMPORARY_MACHINE_TEST(a_sourced_file_may_lie_outside_the_home),
         TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
+        TEMPORARY_MACHINE_TEST(a_denied_file_that_stays_closed_may_hold_an_alias),
         TEMPORARY_MACHINE_TEST(a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow),
     };
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);

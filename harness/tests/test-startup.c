@@ -142,6 +142,13 @@ static void a_definition_spells_a_secret_out_in_many_ways(void **state)
         {"up() { cd .. }\nexport GH_TOKEN=abc", ""},
         {"alias t='DATABASE_URL=redis://localhost:6379 ALLOW_EMPTY_PASSWORD=yes t'", ""},
         {"alias s='gpg --default-key 3B4FE6ACC0B21F32 -s' p='gcloud x --secret=my-password'", ""},
+        {"alias a='psql postgres://app:summer@[::1]:5432' b='x --url=pg://u:summer@[::1]:1'",
+         "a b"},
+        {"alias a='curl -u admin:summer http://[::1]:8080'", "a"},
+        {"db() { mysql --password=summer \"${all[@]:1}\"; }", "db"},
+        {"_db() { args+=( '(-p)--password=[the password]:password:' ); }", ""},
+        {"alias a='tool --secret a1b2c3d4e5f6g7h8' b='tool --secret=a1b2c3d4e5f6g7h8'", "a b"},
+        {"alias d='docker build --secret id=npmrc,src=.npmrc .'", "d:id"},
         {"api() {\n # curl -u me:summer\n :\n}", ""},
     };
     for (size_t i = 0; i < COUNT(rows); i++)

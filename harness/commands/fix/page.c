@@ -123,19 +123,21 @@ static PageItem item_of_left(const ReasonGroup *group, bool verbose)
 {
     const bool is_brief = !verbose && group->members.count > 1;
     Strings names = {0}, fixes = {0};
+    bool share_fix = true;
     EACH (note, group->members) {
         const char *subject = is_brief ? note.remedy->subject : NULL;
         const char *fix = summary_fix_by_hand(note);
         if (!subject || !strings_have(names, subject))
             LIST_ADD(names, subject ? subject : note.remedy->finding);
-        if (fix && !(is_brief && fixes.count) && !strings_have(fixes, fix))
+        if (fix && !strings_have(fixes, fix))
             LIST_ADD(fixes, fix);
+        share_fix &= fix && fixes.count == 1;
     }
     PageItem item =
         item_of(TONE_WARN, "leaves", phrase_list(names, is_brief ? NAMED_AT_MOST : SIZE_MAX));
     add_line(&item, NULL, group->key);
-    EACH (fix, fixes)
-        add_line(&item, is_brief ? "For one of them:" : "By hand:", fix);
+    for (size_t i = 0; i < fixes.count && !(is_brief && i); i++)
+        add_line(&item, is_brief && !share_fix ? "For one of them:" : "By hand:", fixes.items[i]);
     return item;
 }
 
