@@ -74,13 +74,19 @@ typedef struct {
     Checks checks;
 } Exposed;
 
+static const char *describe_exposure(const Finding *exposure)
+{
+    return finding_kinds[exposure->kind].category == EXPOSURE_UNSEEN
+               ? text_format("%s (unseen)", exposure->target)
+               : text_format("%s is exposed", exposure->target);
+}
+
 /* Exposures with the same `name` share their remedy. */
 static Remedy *shared_remedy(const Exposed *exposed, const char *name, const char *finding)
 {
     const Finding *exposure = exposed->exposure;
-    Remedy *remedy =
-        proposer_remedy(exposed->proposer, REMEDY_FOR_EXPOSURE, name,
-                        finding ? finding : text_format("%s is exposed", exposure->target));
+    Remedy *remedy = proposer_remedy(exposed->proposer, REMEDY_FOR_EXPOSURE, name,
+                                     finding ? finding : describe_exposure(exposure));
     remedy->subject = exposure->target;
     proposer_cover_exposure(exposed->proposer, remedy, exposure);
     return remedy;

@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "base/secret-text.h"
 
-enum { MOST_CANDIDATES = 16 };
+enum { MOST_CANDIDATES = 16, FEWEST_NUMBERS = 3 };
 
 #define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
 
@@ -72,17 +72,28 @@ static bool is_listed(const char *list, const char *word)
         json_object_get(json_object_get(bundle_data("secrets.json"), "shellWords"), list), word);
 }
 
-/* As zsh's completions do with `--password=[help]:value:`. An address may hold `[::1]:80`. */
+/* As zsh's completions do with `--password=[help]:value:`. A value may hold `[::1]:80`. */
 static bool describes_option(const char *word)
 {
-    return text_contains(word, "]:") && strchr("-+(*{!", *word) && !text_contains(word, "@[");
+    const char *equals = memchr(word, '=', strcspn(word, "["));
+    return text_contains(word, "]:") && strchr("-+(*{!", *word) &&
+           !(equals && isalnum((unsigned char)equals[1]));
 }
 
-/* `given` is the option and its value. */
-static bool only_names_secret(const char *option, const char *given)
+/* A secret's name has words, dashes and a number or two. */
+static bool is_no_name(const char *value)
+{
+    size_t length = 0, numbers = 0;
+    for (; isalnum((unsigned char)value[length]); length++)
+        numbers +=
+            isdigit((unsigned char)value[length]) && isalpha((unsigned char)value[length + 1]);
+    return (!value[length] && numbers >= FEWEST_NUMBERS) || secret_text_has_token(value);
+}
+
+static bool only_names_secret(const char *option, const char *value)
 {
     return is_listed("namingOptions", option) ||
-           (is_listed("namingUnlessRandom", option) && !secret_text_has_token(given));
+           (is_listed("namingUnlessRandom", option) && !is_no_name(value));
 }
 
 /* The arguments, without those that name a secret and do not hold it. */
@@ -92,11 +103,10 @@ static const char *join_arguments(Strings words)
     for (size_t i = 0; i < words.count; i++) {
         const char *word = words.items[i];
         const size_t length = strcspn(word, "=");
-        const bool takes_next = !word[length] && i + 1 < words.count;
-        if ((*word == '-' || takes_next) &&
-            only_names_secret(text_slice(word, length),
-                              takes_next ? text_format("%s %s", word, words.items[i + 1]) : word))
-            i += takes_next;
+        const char *next = i + 1 < words.count ? words.items[i + 1] : "";
+        if ((*word == '-' || !word[length]) &&
+            only_names_secret(text_slice(word, length), word[length] ? word + length + 1 : next))
+            i += !word[length];
         else if (!describes_option(word))
             LIST_ADD(kept, word);
     }

@@ -56,11 +56,19 @@ static bool is_named(const Snapshot *snapshot, const char *path, const char *lis
     const char *both[] = {path, snapshot_follow(snapshot, path)};
     for (size_t i = 0; i < COUNT(both); i++) {
         const char *name = text_lower(path_name(both[i]));
-        if (is_listed(list, name) && !is_listed("except", name) &&
-            !is_listed("ofInstallers", both[i]))
+        if ((is_listed(list, name) || is_listed("inSecretFolders", both[i])) &&
+            !is_listed("except", name) && !is_listed("ofInstallers", both[i]))
             return true;
     }
     return false;
+}
+
+static bool is_secret_by_name(const Snapshot *snapshot, const char *path)
+{
+    const FileFacts *facts = snapshot_target(snapshot, path);
+    return facts->size &&
+           (is_named(snapshot, path, "named") ||
+            (facts->size <= SNAPSHOT_LARGEST_TEXT && snapshot_why_unread(snapshot, path)));
 }
 
 /* Claude Code takes aliases and functions from a terminal's files, whatever the rules say. So a
@@ -96,17 +104,22 @@ static void read_file(ShellState *shell, const char *path)
     const FileFacts *facts = snapshot_target(reader->snapshot, path);
     /* Below an early return it tells less, so it is read again where it stands above one. */
     const char *key = shell->is_past_early_return ? text_format("below %s", path) : path;
-    if (table_get(&reader->seen, path) || table_get(&reader->seen, key) ||
-        facts->kind == FILE_FOLDER)
+    StartupFile *earlier = (StartupFile *)table_get(&reader->seen, path);
+    if (earlier && !shell->is_past_early_return &&
+        !text_equals(earlier->sourced_in, shell->open_function))
+        earlier->sourced_in = NULL;
+    if (earlier || table_get(&reader->seen, key) || facts->kind == FILE_FOLDER)
         return;
     const bool is_sourced_by_terminal = shell->is_interactive && reader->depth;
     StartupFile *file = NEW(StartupFile);
-    *file = (StartupFile){path, .is_of_commands = reader->is_of_commands,
+    *file = (StartupFile){path,
+                          .is_of_commands = reader->is_of_commands,
                           .is_sourced = reader->depth > 0,
                           .gives_definitions = shell->is_interactive && reader->is_of_commands &&
                                                !shell->is_past_early_return && facts->size,
-                          .is_named_secret = is_sourced_by_terminal && facts->size &&
-                                             is_named(reader->snapshot, path, "named")};
+                          .is_named_secret =
+                              is_sourced_by_terminal && is_secret_by_name(reader->snapshot, path),
+                          .sourced_in = shell->open_function};
     table_set(&reader->seen, key, file);
     LIST_ADD(*reader->into, file);
     /* The system's files hold nothing of the user's. */
@@ -144,6 +157,16 @@ static void read_matches(ShellState *shell, const char *typed)
             read_file(shell, path);
 }
 
+/* A function that no start-up file calls sources nothing as the shell starts. */
+static void drop_uncalled(const ShellState *shell, StartupFiles files)
+{
+    EACH (file, files) {
+        if (file->sourced_in && !table_get(&shell->called, file->sourced_in))
+            ((StartupFile *)file)->gives_definitions = false;
+        drop_uncalled(shell, file->sources);
+    }
+}
+
 /* One shell reads `paths` in turn. They may hold variables, and may be NULL. `terminal` is the name
  * of the shell, or NULL for the one that runs a command. */
 static StartupFiles read_all(const Snapshot *snapshot, const Policy *policy,
@@ -172,6 +195,7 @@ static StartupFiles read_all(const Snapshot *snapshot, const Policy *policy,
             else
                 read_file(&shell, machine_expand(machine, path));
     }
+    drop_uncalled(&shell, files);
     return files;
 }
 

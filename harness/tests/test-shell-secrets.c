@@ -108,6 +108,41 @@ static void a_denied_file_that_stays_closed_may_hold_an_alias(void **state)
     assert_string_equal(closed_files(hidden_home), "");
 }
 
+static void a_function_sources_nothing_until_it_is_called(void **state)
+{
+    (void)state;
+    static const char *const rows[][2] = {
+        {"f() {\n . ~/.my_secrets\n}", ""},
+        {"f() {\n . ~/.my_secrets\n}\n[ -d ~ ] && f", "aliases in ~/.my_secrets"},
+        {"g() { f; }\nf() {\n . ~/.my_secrets\n}\ng", "aliases in ~/.my_secrets"},
+        {"f() {\n . ~/.my_secrets\n}\n. ~/.my_secrets", "aliases in ~/.my_secrets"},
+        {"f() {\n . ~/.my_secrets\n}\ng() {\n . ~/.my_secrets\n}\ng", "aliases in ~/.my_secrets"},
+        {"if x; then\n f() { :; }\n . ~/.my_secrets\nfi", "aliases in ~/.my_secrets"},
+        {"f() {\n g() { :; }\n . ~/.my_secrets\n}\nf", "aliases in ~/.my_secrets"},
+        {"f() ( cd )\ng() ( cd; )\nh() echo\n. ~/.my_secrets", "aliases in ~/.my_secrets"},
+        {"echo \"call f()\"\nA=()\n. ~/.my_secrets", "aliases in ~/.my_secrets"},
+        {"f() ( cd )\nif x; then . ~/.my_secrets; fi", "aliases in ~/.my_secrets"},
+        {"f ()\n{\n if x; then . ~/.my_secrets; fi\n}", ""},
+        {"function {\n . ~/.my_secrets\n}", "aliases in ~/.my_secrets"},
+        {"function () {\n . ~/.my_secrets\n}", "aliases in ~/.my_secrets"}};
+    put_files("~/.my_secrets");
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        temporary_shell(text_format("echo '%s' >~/.bashrc", rows[i][0]));
+        if (!text_equals(closed_files("{'permissions': {'deny': ['Read(~/.my_secrets)']}}"),
+                         rows[i][1]))
+            fail_msg("%s", rows[i][0]);
+    }
+}
+
+static void a_sourced_secret_counts_where_no_search_finds_it(void **state)
+{
+    (void)state;
+    put_files("~/.cache/tool/.env ~/.cache/secrets/github");
+    temporary_shell("echo '. ~/.cache/tool/.env; . ~/.cache/secrets/github' >~/.zshrc");
+    assert_string_equal(readable((PlannedMachine){0}),
+                        "~/.cache/secrets/github ~/.cache/tool/.env");
+}
+
 static void a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow(void **state)
 {
     (void)state;
@@ -145,6 +180,8 @@ int main(void)
         TEMPORARY_MACHINE_TEST(a_sourced_file_may_lie_outside_the_home),
         TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
         TEMPORARY_MACHINE_TEST(a_denied_file_that_stays_closed_may_hold_an_alias),
+        TEMPORARY_MACHINE_TEST(a_function_sources_nothing_until_it_is_called),
+        TEMPORARY_MACHINE_TEST(a_sourced_secret_counts_where_no_search_finds_it),
         TEMPORARY_MACHINE_TEST(a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow),
     };
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -148,6 +148,8 @@ static void a_definition_spells_a_secret_out_in_many_ways(void **state)
         {"db() { mysql --password=summer \"${all[@]:1}\"; }", "db"},
         {"_db() { args+=( '(-p)--password=[the password]:password:' ); }", ""},
         {"alias a='tool --secret a1b2c3d4e5f6g7h8' b='tool --secret=a1b2c3d4e5f6g7h8'", "a b"},
+        {"alias a='x --dsn=host=[::1]:5432,password=summer12'", "a"},
+        {"alias a='x --secret=prod-db-password-v2' b='x --secret auth0ClientSecret2024'", ""},
         {"alias d='docker build --secret id=npmrc,src=.npmrc .'", "d:id"},
         {"api() {\n # curl -u me:summer\n :\n}", ""},
     };
