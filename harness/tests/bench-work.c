@@ -99,11 +99,12 @@ void bench_plugin(Workload workload, size_t repeats)
     static const int megabytes[] = {100, 1};
     const char *lines[COUNT(megabytes)];
     for (size_t i = 0; i < COUNT(megabytes); i++) {
-        timing_run(&workload,
-                   in_shell(text_format("seq -f 'mkdir: /%%.0f: Read-only file system' 9999999 | "
-                                        "head -c %d >log-%zu",
-                                        megabytes[i] * MEGABYTE, i))
-                       .argv);
+        timing_run(
+            &workload,
+            in_shell(text_format("seq -f \"mkdir: $HOME/%%.0f: Read-only file system\" 9999999 | "
+                                 "head -c %d >log-%zu",
+                                 megabytes[i] * MEGABYTE, i))
+                .argv);
         lines[i] = text_format("exec \"$sandcheck\" why --log log-%zu -- make", i);
     }
     show(&workload, repeats, "why --log, 100 MB / 1 MB", lines[0], lines[1], "at most 100");
