@@ -129,15 +129,15 @@ static PageItem item_of_left(const ReasonGroup *group, bool verbose)
         const char *fix = summary_fix_by_hand(note);
         if (!subject || !strings_have(names, subject))
             LIST_ADD(names, subject ? subject : note.remedy->finding);
-        if (fix && !strings_have(fixes, fix))
+        if (fix && !(is_brief && fixes.count) && !strings_have(fixes, fix))
             LIST_ADD(fixes, fix);
-        share_fix &= fix && fixes.count == 1;
+        share_fix &= fix && strings_have(fixes, fix);
     }
     PageItem item =
         item_of(TONE_WARN, "leaves", phrase_list(names, is_brief ? NAMED_AT_MOST : SIZE_MAX));
     add_line(&item, NULL, group->key);
-    for (size_t i = 0; i < fixes.count && !(is_brief && i); i++)
-        add_line(&item, is_brief && !share_fix ? "For one of them:" : "By hand:", fixes.items[i]);
+    EACH (fix, fixes)
+        add_line(&item, is_brief && !share_fix ? "For one of them:" : "By hand:", fix);
     return item;
 }
 
