@@ -12,8 +12,6 @@ typedef struct ShellState {
     Table values;   /* as shell_words_expand takes them */
     Table programs; /* a variable to the program whose output it holds */
     Table sourcing_functions;
-    Table called;              /* the first word of every command */
-    const char *open_function; /* during `source`: the function that does it, or NULL */
     bool exports_all;
     bool may_be_library;       /* so a literal needs more than its name to count */
     bool is_past_early_return; /* which Claude Code obeys when it copies aliases and functions */

@@ -20,10 +20,8 @@ static const char early_return[] =
 typedef struct {
     ShellState *shell;
     ShellFacts facts;
-    int depth;             /* of open blocks */
-    const char *function;  /* the last that was defined */
-    const char *outermost; /* the first of the functions that are open */
-    int outermost_depth;   /* at which that was defined */
+    int depth;            /* of open blocks */
+    const char *function; /* the last that was defined */
     const char *line;
     bool sets_prompt;
 } ShellScan;
@@ -137,12 +135,8 @@ static void source(ShellScan *scan, const char *word)
             LIST_ADD(scan->facts.unfollowed, missed);
     }
     /* zsh has qualifiers in brackets after a pattern. */
-    EACH (path, paths) {
-        /* One with no name runs at once. */
-        shell->open_function = text_equals(scan->outermost, "{") ? NULL : scan->outermost;
+    EACH (path, paths)
         shell->source(shell, text_slice(path, strcspn(path, "(")));
-    }
-    shell->open_function = NULL;
     if (paths.count)
         return;
     if (program)
@@ -224,18 +218,6 @@ static void close_block(ShellScan *scan)
 {
     scan->depth -= scan->depth > 0;
     scan->function = scan->depth ? scan->function : NULL;
-    scan->outermost = scan->depth > scan->outermost_depth ? scan->outermost : NULL;
-}
-
-static void start_function(ShellScan *scan, const char *word)
-{
-    if (*word != '(')
-        scan->function = text_slice(word, strcspn(word, "("));
-    if (*word != '(' && !scan->outermost) {
-        scan->outermost = scan->function;
-        scan->outermost_depth = scan->depth;
-    }
-    scan->depth += text_ends(word, "{");
 }
 
 /* Counts blocks, and gives the simple command that is left of `words`. */
@@ -245,9 +227,6 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
         const char *word = words.items[0], *next = words.count > 1 ? words.items[1] : "";
         const bool is_loop = text_equals(word, "for") && words.count > 2 &&
                              (words.count > 3 || *words.items[2] == '(');
-        /* A body that is not in braces may end unnoticed. */
-        if (scan->depth <= scan->outermost_depth && *word != '{' && !text_starts(word, "()"))
-            scan->outermost = NULL;
         const bool has_keyword = text_equals(word, "function") && *next;
         taken = is_loop || (text_equals(word, "case") && words.count > 2) ? 3 : 1 + has_keyword;
         if (is_loop) { /* zsh also has `for name (words) command` */
@@ -261,7 +240,9 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
                                                          : program_in(scan->shell, words.items[3]));
         } else if (has_keyword || text_starts(next, "()") ||
                    (strstr(word, "()") && !strchr(word, '='))) {
-            start_function(scan, has_keyword ? next : word);
+            const char *name = has_keyword ? next : word;
+            scan->function = *name == '(' ? scan->function : text_slice(name, strcspn(name, "("));
+            scan->depth += text_ends(name, "{");
         } else if (is_one_of(word, " if case do { ( ")) {
             scan->depth++;
         } else if (is_one_of(word, " fi esac done } ) ")) {
@@ -282,7 +263,6 @@ static void scan_command(ShellScan *scan, Strings words)
     const bool exports = text_equals(first, "export") || (is_one_of(first, " declare typeset ") &&
                                                           *second == '-' && strchr(second, 'x'));
     const bool evaluates = is_one_of(first, " eval emulate ");
-    table_set(&shell->called, first, first);
     if (is_one_of(first, " . source ") && *second == '<')
         source_output(scan, second, false);
     else if (is_one_of(first, " . source ") || table_get(&shell->sourcing_functions, first))

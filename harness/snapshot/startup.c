@@ -104,22 +104,16 @@ static void read_file(ShellState *shell, const char *path)
     const FileFacts *facts = snapshot_target(reader->snapshot, path);
     /* Below an early return it tells less, so it is read again where it stands above one. */
     const char *key = shell->is_past_early_return ? text_format("below %s", path) : path;
-    StartupFile *earlier = (StartupFile *)table_get(&reader->seen, path);
-    if (earlier && !shell->is_past_early_return &&
-        !text_equals(earlier->sourced_in, shell->open_function))
-        earlier->sourced_in = NULL;
-    if (earlier || table_get(&reader->seen, key) || facts->kind == FILE_FOLDER)
+    if (table_get(&reader->seen, path) || table_get(&reader->seen, key) ||
+        facts->kind == FILE_FOLDER)
         return;
     const bool is_sourced_by_terminal = shell->is_interactive && reader->depth;
     StartupFile *file = NEW(StartupFile);
-    *file = (StartupFile){path,
-                          .is_of_commands = reader->is_of_commands,
-                          .is_sourced = reader->depth > 0,
-                          .gives_definitions = shell->is_interactive && reader->is_of_commands &&
-                                               !shell->is_past_early_return && facts->size,
-                          .is_named_secret =
-                              is_sourced_by_terminal && is_secret_by_name(reader->snapshot, path),
-                          .sourced_in = shell->open_function};
+    *file = (StartupFile){
+        path, .is_of_commands = reader->is_of_commands, .is_sourced = reader->depth > 0,
+        .gives_definitions = shell->is_interactive && reader->is_of_commands &&
+                             !shell->is_past_early_return && facts->size,
+        .is_named_secret = is_sourced_by_terminal && is_secret_by_name(reader->snapshot, path)};
     table_set(&reader->seen, key, file);
     LIST_ADD(*reader->into, file);
     /* The system's files hold nothing of the user's. */
@@ -157,16 +151,6 @@ static void read_matches(ShellState *shell, const char *typed)
             read_file(shell, path);
 }
 
-/* A function that no start-up file calls sources nothing as the shell starts. */
-static void drop_uncalled(const ShellState *shell, StartupFiles files)
-{
-    EACH (file, files) {
-        if (file->sourced_in && !table_get(&shell->called, file->sourced_in))
-            ((StartupFile *)file)->gives_definitions = false;
-        drop_uncalled(shell, file->sources);
-    }
-}
-
 /* One shell reads `paths` in turn. They may hold variables, and may be NULL. `terminal` is the name
  * of the shell, or NULL for the one that runs a command. */
 static StartupFiles read_all(const Snapshot *snapshot, const Policy *policy,
@@ -195,7 +179,6 @@ static StartupFiles read_all(const Snapshot *snapshot, const Policy *policy,
             else
                 read_file(&shell, machine_expand(machine, path));
     }
-    drop_uncalled(&shell, files);
     return files;
 }
 

@@ -9,7 +9,6 @@ typedef LIST_OF(const struct StartupFile *) StartupFiles;
 typedef struct StartupFile {
     const char *path;       /* it need not exist */
     const char *why_unread; /* as in "it is a secret (dotenv file)"; NULL if `facts` tells all */
-    const char *sourced_in; /* the one function that sources it, or NULL */
     bool is_of_commands;    /* the shell that Claude Code uses reads it, at least on a terminal */
     bool is_sourced;        /* by another of these files */
     bool gives_definitions; /* Claude Code copies its aliases and functions for every command */

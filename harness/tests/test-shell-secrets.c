@@ -108,11 +108,15 @@ static void a_denied_file_that_stays_closed_may_hold_an_alias(void **state)
     assert_string_equal(closed_files(hidden_home), "");
 }
 
-static void a_function_sources_nothing_until_it_is_called(void **state)
+/* The text alone does not tell whether the shell calls a function as it starts. */
+static void a_file_counts_as_sourced_in_any_function(void **state)
 {
     (void)state;
     static const char *const rows[][2] = {
-        {"f() {\n . ~/.my_secrets\n}", ""},
+        {"f() {\n . ~/.my_secrets\n}", "aliases in ~/.my_secrets"},
+        {"f_Linux() {\n . ~/.my_secrets\n}\nf_$(uname)", "aliases in ~/.my_secrets"},
+        {"f() {\n awk \"\n { print 1}\"\n}\n. ~/.my_secrets", "aliases in ~/.my_secrets"},
+        {"[[ -o interactive ]] || return\nf() {\n . ~/.my_secrets\n}", ""},
         {"f() {\n . ~/.my_secrets\n}\n[ -d ~ ] && f", "aliases in ~/.my_secrets"},
         {"g() { f; }\nf() {\n . ~/.my_secrets\n}\ng", "aliases in ~/.my_secrets"},
         {"f() {\n . ~/.my_secrets\n}\n. ~/.my_secrets", "aliases in ~/.my_secrets"},
@@ -122,7 +126,7 @@ static void a_function_sources_nothing_until_it_is_called(void **state)
         {"f() ( cd )\ng() ( cd; )\nh() echo\n. ~/.my_secrets", "aliases in ~/.my_secrets"},
         {"echo \"call f()\"\nA=()\n. ~/.my_secrets", "aliases in ~/.my_secrets"},
         {"f() ( cd )\nif x; then . ~/.my_secrets; fi", "aliases in ~/.my_secrets"},
-        {"f ()\n{\n if x; then . ~/.my_secrets; fi\n}", ""},
+        {"f ()\n{\n if x; then . ~/.my_secrets; fi\n}", "aliases in ~/.my_secrets"},
         {"function {\n . ~/.my_secrets\n}", "aliases in ~/.my_secrets"},
         {"function () {\n . ~/.my_secrets\n}", "aliases in ~/.my_secrets"}};
     put_files("~/.my_secrets");
@@ -180,7 +184,7 @@ int main(void)
         TEMPORARY_MACHINE_TEST(a_sourced_file_may_lie_outside_the_home),
         TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
         TEMPORARY_MACHINE_TEST(a_denied_file_that_stays_closed_may_hold_an_alias),
-        TEMPORARY_MACHINE_TEST(a_function_sources_nothing_until_it_is_called),
+        TEMPORARY_MACHINE_TEST(a_file_counts_as_sourced_in_any_function),
         TEMPORARY_MACHINE_TEST(a_sourced_secret_counts_where_no_search_finds_it),
         TEMPORARY_MACHINE_TEST(a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow),
     };
