@@ -113,6 +113,13 @@ static const char *join_arguments(Strings words)
     return text_join(kept, " ");
 }
 
+/* A first word with a colon is mostly a line of a completion's list. NAME=ADDRESS is not. */
+static bool starts_help_text(const char *word)
+{
+    const char *value = text_after(word + strspn(word, SHELL_NAME_LETTERS), "=");
+    return is_listed("helpPrinters", word) && !text_contains(value, "://");
+}
+
 /* Not a placeholder of some help text. An assignment is judged by its name. */
 static bool is_given_password(Strings words, TextPart secret)
 {
@@ -121,7 +128,7 @@ static bool is_given_password(Strings words, TextPart secret)
         if (text_starts(text_after(word + strspn(word, SHELL_NAME_LETTERS), "="), value))
             return false;
     return isalnum((unsigned char)*value) && strpbrk(value, SMALL_LETTERS "0123456789") &&
-           !strpbrk(value, "$`[:") && !is_listed("helpPrinters", words.items[0]);
+           !strpbrk(value, "$`[:") && !starts_help_text(words.items[0]);
 }
 
 static void note_shapes(ShellPlace place, Strings words)

@@ -24,6 +24,9 @@ static void a_shell_file_that_spells_a_secret_out_is_one(void **state)
     temporary_shell("cd; echo 'export GH_TOKEN=abc' >.zshrc; echo 'export EDITOR=vi' >.bashrc\n"
                     "echo 'export GH_TOKEN=$(pass gh)' >.profile");
     assert_string_equal(readable((PlannedMachine){0}), "~/.zshrc");
+    temporary_shell(
+        "echo 'https_proxy=http://me:summer@proxy.test; export https_proxy' >~/.profile");
+    assert_string_equal(readable((PlannedMachine){0}), "~/.profile ~/.zshrc");
 }
 
 static void what_a_terminal_sources_is_searched_too(void **state)

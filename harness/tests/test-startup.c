@@ -151,6 +151,11 @@ static void a_definition_spells_a_secret_out_in_many_ways(void **state)
         {"alias a='x --dsn=host=[::1]:5432,password=summer12'", "a"},
         {"alias a='x --secret=prod-db-password-v2' b='x --secret auth0ClientSecret2024'", ""},
         {"alias d='docker build --secret id=npmrc,src=.npmrc .'", "d:id"},
+        {"alias m='DB_URL=postgres://app:summer@db.test migrate'", "m m:DB_URL"},
+        {"on() {\n https_proxy=http://me:summer@proxy.test\n}", "on"},
+        {"on() {\n _all=(ftp://me:summer@a.test)\n}", "on"},
+        {"m() {\n DB_URL=postgres://app:$1@db.test:5432 migrate\n}", ""},
+        {"_db() {\n 'url:such as pg://user:password@host'\n}", ""},
         {"api() {\n # curl -u me:summer\n :\n}", ""},
     };
     for (size_t i = 0; i < COUNT(rows); i++)
