@@ -116,10 +116,10 @@ static void read_file(ShellState *shell, const char *path)
         .is_named_secret = is_sourced_by_terminal && is_secret_by_name(reader->snapshot, path)};
     table_set(&reader->seen, key, file);
     LIST_ADD(*reader->into, file);
-    /* The system's files hold nothing of the user's. */
-    const bool is_of_system =
-        !path_within(path, reader->snapshot->machine->home) && is_listed("ofSystem", path);
-    if (file->is_named_secret || (is_sourced_by_terminal && is_of_system) ||
+    /* What a package installs is long, and holds nothing of the user's or an administrator's. */
+    const bool is_of_package =
+        !path_within(path, reader->snapshot->machine->home) && is_listed("ofPackages", path);
+    if (file->is_named_secret || (is_sourced_by_terminal && is_of_package) ||
         !may_open(reader, file))
         return;
 
@@ -218,13 +218,21 @@ StartupFiles startup_with_sources(StartupFiles files)
 
 static StartupFiles read_every_shell(const Snapshot *snapshot, const Policy *policy)
 {
+    /* Claude Code takes its definitions from a login shell, which reads the system's files too.
+     * The last row gives it none. */
     static const struct {
-        const char *shell, *paths[2];
+        const char *shell, *paths[4];
     } terminals[] = {
-        {"bash", {"~/.{bashrc,profile,bash_profile,bash_login}"}},
-        {"zsh", {"~/.zshenv", "${ZDOTDIR:-~}/.{zshenv,zprofile,zshrc,zlogin}"}},
+        {"bash", {"~/.{bashrc,profile,bash_profile,bash_login}", "/etc/profile"}},
+        {"zsh",
+         {"~/.zshenv", "${ZDOTDIR:-~}/.{zshenv,zprofile,zshrc,zlogin}",
+          "{/etc,/etc/zsh}/{zshenv,zprofile,zlogin}",
+          /* The system's files may have set it, also in a branch that is not taken. */
+          "$ZDOTDIR/.{zshenv,zprofile,zshrc,zlogin}"}},
         {"fish",
-         {"${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,conf.d/*.fish,config.fish}"}}};
+         {"${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,conf.d/*.fish,config.fish}",
+          "/etc/fish/{conf.d/*.fish,config.fish}"}},
+        {"other", {"/etc/environment", "{/etc,/etc/zsh}/zshrc"}}};
     StartupFiles all = startup_with_sources(startup_files(snapshot, policy));
     for (size_t i = 0; i < COUNT(terminals); i++)
         add_with_sources(&all, read_all(snapshot, policy, terminals[i].paths,

@@ -4,6 +4,7 @@
 
 load helpers
 load repository
+load staging
 
 setup() {
     use_scratch_machine
@@ -45,6 +46,25 @@ never_opened() {
     never_opened "$TEST_HOME/.env"
     project_settings '{"permissions": {"deny": ["Read(~/.env)"]}}'
     check 0
+}
+
+@test "the system's start-up files are searched, but not what a package installs" {
+    local etc=$SCRATCH/root/etc
+    mkdir -p "$etc"/{profile.d,zsh,fish}
+    echo "127.0.0.1 localhost" >"$etc/hosts"
+    echo 'for i in /etc/profile.d/*.sh; do . $i; done; . /etc/bash_completion' >"$etc/profile"
+    echo "alias ship='SHIP_TOKEN=abc ship'" | tee "$etc"/{profile.d/team.sh,bash_completion} >"$etc/zsh/zshrc"
+    echo 'https_proxy=http://me:summer@proxy.test' >"$etc/environment"
+    echo 'set -gx NPM_TOKEN abc' >"$etc/fish/config.fish"
+    echo 'if moved; then ZDOTDIR=$HOME/shell; fi' >"$etc/zsh/zshenv"
+    put shell/.zshrc 'export GH_TOKEN=abc'
+    put .zshrc 'export GH_TOKEN=abc'
+    TEST_ENV+=(SHELL=/bin/bash)
+    stage "$(over etc)"
+    check 0
+    holds '[.exposures[] | select(.kind == "secret") | .target] | sort == ["/etc/environment",
+        "/etc/fish/config.fish", "/etc/profile.d/team.sh", "/etc/zsh/zshrc",
+        "SHIP_TOKEN in /etc/profile.d/team.sh", "~/.ssh/id_ed25519", "~/.zshrc", "~/shell/.zshrc"]'
 }
 
 @test "a secret behind .mcp.json stays closed, and the report has no tick" {
