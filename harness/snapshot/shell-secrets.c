@@ -113,11 +113,24 @@ static const char *join_arguments(Strings words)
     return text_join(kept, " ");
 }
 
-/* A first word with a colon is mostly a line of a completion's list. NAME=ADDRESS is not. */
-static bool starts_help_text(const char *word)
+static const char *assigned_value(const char *word)
 {
-    const char *value = text_after(word + strspn(word, SHELL_NAME_LETTERS), "=");
-    return is_listed("helpPrinters", word) && !text_contains(value, "://");
+    return text_after(word + strspn(word, SHELL_NAME_LETTERS), "=");
+}
+
+/* Told by the word after any assignments, or else by the first. NAME=ADDRESS is never help. */
+static bool is_help_text(Strings words)
+{
+    EACH (word, words) {
+        const char *value = assigned_value(word);
+        if (!value)
+            return is_listed("helpPrinters", word);
+        if (text_starts(value + strspn(value, "(+" SHELL_NAME_LETTERS), "://"))
+            return false;
+        if (*value == '(')
+            break;
+    }
+    return is_listed("helpPrinters", words.items[0]);
 }
 
 /* Not a placeholder of some help text. An assignment is judged by its name. */
@@ -125,10 +138,12 @@ static bool is_given_password(Strings words, TextPart secret)
 {
     const char *value = text_slice(secret.start, (size_t)(secret.end - secret.start));
     EACH (word, words)
-        if (text_starts(text_after(word + strspn(word, SHELL_NAME_LETTERS), "="), value))
+        if (text_starts(assigned_value(word), value))
             return false;
-    return isalnum((unsigned char)*value) && strpbrk(value, SMALL_LETTERS "0123456789") &&
-           !strpbrk(value, "$`[:") && !starts_help_text(words.items[0]);
+    const bool is_encoded = *value == '%' && strspn(value + 1, "0123456789ABCDEF") > 1;
+    return (isalnum((unsigned char)*value) || is_encoded) &&
+           strpbrk(value, SMALL_LETTERS "0123456789") && !strpbrk(value, "$`[:") &&
+           !is_help_text(words);
 }
 
 static void note_shapes(ShellPlace place, Strings words)

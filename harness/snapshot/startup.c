@@ -123,14 +123,18 @@ static void read_file(ShellState *shell, const char *path)
         !may_open(reader, file))
         return;
 
-    const Buffer text = snapshot_read(reader->snapshot, path, SNAPSHOT_LARGEST_TEXT);
+    const Buffer content = snapshot_read(reader->snapshot, path, SNAPSHOT_LARGEST_TEXT);
+    /* No shell reads this one, so a dollar sign in it is a letter like any other. */
+    const char *text = text_equals(path, "/etc/environment")
+                           ? text_replace(buffer_text(&content), "$", "s")
+                           : buffer_text(&content);
     StartupFiles *outer = reader->into;
     const Strings *outer_path = table_get(&shell->values, "0");
     reader->into = &file->sources;
     reader->depth++;
     shell->may_be_library = is_sourced_by_terminal;
     shell_text_define(shell, "0", snapshot_follow(reader->snapshot, path));
-    file->facts = shell_text_scan(shell, buffer_text(&text));
+    file->facts = shell_text_scan(shell, text);
     table_set(&shell->values, "0", outer_path);
     reader->depth--;
     shell->may_be_library = shell->is_interactive && reader->depth > 1;
@@ -218,21 +222,19 @@ StartupFiles startup_with_sources(StartupFiles files)
 
 static StartupFiles read_every_shell(const Snapshot *snapshot, const Policy *policy)
 {
-    /* Claude Code takes its definitions from a login shell, which reads the system's files too.
-     * The last row gives it none. */
+    /* Claude Code takes its definitions from a login shell, which reads the system's files first,
+     * and from ~/.zshrc whatever ZDOTDIR is. The last row gives it none. */
     static const struct {
-        const char *shell, *paths[4];
+        const char *shell, *paths[3];
     } terminals[] = {
-        {"bash", {"~/.{bashrc,profile,bash_profile,bash_login}", "/etc/profile"}},
+        {"bash", {"/etc/{profile.d/*.sh,profile}", "~/.{bashrc,profile,bash_profile,bash_login}"}},
         {"zsh",
-         {"~/.zshenv", "${ZDOTDIR:-~}/.{zshenv,zprofile,zshrc,zlogin}",
-          "{/etc,/etc/zsh}/{zshenv,zprofile,zlogin}",
-          /* The system's files may have set it, also in a branch that is not taken. */
+         {"{/etc,/etc/zsh}/{zshenv,zprofile,zlogin}", "~/.{zshenv,zprofile,zshrc,zlogin}",
           "$ZDOTDIR/.{zshenv,zprofile,zshrc,zlogin}"}},
         {"fish",
-         {"${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,conf.d/*.fish,config.fish}",
-          "/etc/fish/{conf.d/*.fish,config.fish}"}},
-        {"other", {"/etc/environment", "{/etc,/etc/zsh}/zshrc"}}};
+         {"/etc/fish/{conf.d/*.fish,config.fish}",
+          "${XDG_CONFIG_HOME:-~/.config}/fish/{fish_variables,conf.d/*.fish,config.fish}"}},
+        {"other", {"/etc/{environment,bash.bashrc,bashrc,zshrc,zsh/zshrc}"}}};
     StartupFiles all = startup_with_sources(startup_files(snapshot, policy));
     for (size_t i = 0; i < COUNT(terminals); i++)
         add_with_sources(&all, read_all(snapshot, policy, terminals[i].paths,

@@ -59,12 +59,20 @@ static void an_alias_in_a_sourced_file_carries_its_secret(void **state)
         "ONE_TOKEN in ~/.bash_aliases");
 }
 
+static void the_zshrc_of_the_home_counts_whatever_zdotdir_is(void **state)
+{
+    (void)state;
+    temporary_shell("cd; mkdir z; echo 'ZDOTDIR=$HOME/z' >.zshenv\n"
+                    "echo 'alias a=\"ONE_TOKEN=abc a\"' | tee .zshrc >z/.zprofile");
+    assert_string_equal(readable((PlannedMachine){0}), "~/.zshrc ~/z/.zprofile");
+}
+
 static void a_sourced_file_may_lie_outside_the_home(void **state)
 {
     (void)state;
-    const char *file = path_join(path_parent(temporary_home), "team.sh");
+    const char *file = path_join(path_parent(temporary_home), "bash_completion.sh");
     temporary_shell(
-        text_format("echo '. %s' >~/.bashrc; echo 'alias a=\"ONE_TOKEN=abc a\"' >%s", file, file));
+        text_format("echo '. %s' >~/.profile; echo 'alias a=\"ONE_TOKEN=abc a\"' >%s", file, file));
     assert_string_equal(
         exposed(plan_for((PlannedMachine){.variables = "SHELL=/bin/bash"}), "alias or function"),
         text_format("ONE_TOKEN in %s", file));
@@ -184,6 +192,7 @@ int main(void)
         TEMPORARY_MACHINE_TEST(a_shell_file_that_spells_a_secret_out_is_one),
         TEMPORARY_MACHINE_TEST(what_a_terminal_sources_is_searched_too),
         TEMPORARY_MACHINE_TEST(an_alias_in_a_sourced_file_carries_its_secret),
+        TEMPORARY_MACHINE_TEST(the_zshrc_of_the_home_counts_whatever_zdotdir_is),
         TEMPORARY_MACHINE_TEST(a_sourced_file_may_lie_outside_the_home),
         TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
         TEMPORARY_MACHINE_TEST(a_denied_file_that_stays_closed_may_hold_an_alias),

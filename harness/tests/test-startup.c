@@ -156,6 +156,12 @@ static void a_definition_spells_a_secret_out_in_many_ways(void **state)
         {"on() {\n _all=(ftp://me:summer@a.test)\n}", "on"},
         {"m() {\n DB_URL=postgres://app:$1@db.test:5432 migrate\n}", ""},
         {"_db() {\n 'url:such as pg://user:password@host'\n}", ""},
+        {"dev() { DEBUG=app:* DB=postgres://app:summer@db.test node; }", "dev dev:DB"},
+        {"db() { PATH=/a:/b mysql --password=summer; }", "db"},
+        {"on() { export https_proxy=http://me:%21summer@proxy.test; }", "on"},
+        {"on() {\n usage='usage: on http://user:password@host:port'\n}", ""},
+        {"on() {\n text='see https://h.test, then use --password yours'\n}", ""},
+        {"_db() {\n _all=('url:such as pg://user:password@host')\n}", ""},
         {"api() {\n # curl -u me:summer\n :\n}", ""},
     };
     for (size_t i = 0; i < COUNT(rows); i++)

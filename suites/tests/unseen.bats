@@ -49,22 +49,26 @@ never_opened() {
 }
 
 @test "the system's start-up files are searched, but not what a package installs" {
-    local etc=$SCRATCH/root/etc
-    mkdir -p "$etc"/{profile.d,zsh,fish}
+    local etc=$SCRATCH/root/etc package=$SCRATCH/Cellar/tool.sh
+    mkdir -p "$etc"/{profile.d,zsh,fish} "$SCRATCH/Cellar"
     echo "127.0.0.1 localhost" >"$etc/hosts"
-    echo 'for i in /etc/profile.d/*.sh; do . $i; done; . /etc/bash_completion' >"$etc/profile"
-    echo "alias ship='SHIP_TOKEN=abc ship'" | tee "$etc"/{profile.d/team.sh,bash_completion} >"$etc/zsh/zshrc"
-    echo 'https_proxy=http://me:summer@proxy.test' >"$etc/environment"
+    echo 'for i in $(run-parts --list /etc/profile.d); do . $i; done' >"$etc/profile"
+    echo "alias ship='SHIP_TOKEN=abc ship'" | tee "$etc"/{profile.d/team.sh,zsh/zshrc,bashrc} "$package"
+    echo "export TEAM=\$HOME/team; . $package" >"$etc/profile.d/no-secrets.sh"
+    echo 'DB_PASSWORD=summer; export DB_PASSWORD' >"$etc/profile.d/db.sh"
+    echo 'PROXY_PASSWORD=sum$mer' >"$etc/environment"
     echo 'set -gx NPM_TOKEN abc' >"$etc/fish/config.fish"
     echo 'if moved; then ZDOTDIR=$HOME/shell; fi' >"$etc/zsh/zshenv"
+    put .profile '. $TEAM/tools.sh'
+    put team/tools.sh 'export GH_TOKEN=abc'
     put shell/.zshrc 'export GH_TOKEN=abc'
-    put .zshrc 'export GH_TOKEN=abc'
     TEST_ENV+=(SHELL=/bin/bash)
     stage "$(over etc)"
     check 0
-    holds '[.exposures[] | select(.kind == "secret") | .target] | sort == ["/etc/environment",
-        "/etc/fish/config.fish", "/etc/profile.d/team.sh", "/etc/zsh/zshrc",
-        "SHIP_TOKEN in /etc/profile.d/team.sh", "~/.ssh/id_ed25519", "~/.zshrc", "~/shell/.zshrc"]'
+    holds '[.exposures[] | select(.kind == "secret") | .target] | sort == ["/etc/bashrc",
+        "/etc/environment", "/etc/fish/config.fish", "/etc/profile.d/db.sh", "/etc/profile.d/team.sh",
+        "/etc/zsh/zshrc", "SHIP_TOKEN in /etc/profile.d/team.sh", "~/.ssh/id_ed25519",
+        "~/shell/.zshrc", "~/team/tools.sh"]'
 }
 
 @test "a secret behind .mcp.json stays closed, and the report has no tick" {
