@@ -220,6 +220,22 @@ static void close_block(ShellScan *scan)
     scan->function = scan->depth ? scan->function : NULL;
 }
 
+/* What `for NAME in WORDS` runs over. zsh also has `for NAME (WORDS)`. */
+static Strings loop_words(Strings words)
+{
+    const char *list = text_after(words.items[2], "(");
+    if (list)
+        return text_split(text_replace(list, ")", ""), ' ');
+    Strings found = {0};
+    for (size_t i = 3; i < words.count; i++) {
+        /* Debian's /etc/profile lists a folder with it. */
+        const char *word = words.items[i], *folder = strrchr(word, ' ');
+        const bool lists_folder = text_starts(word, "$(run-parts --list ") && folder[1] == '/';
+        LIST_ADD(found, lists_folder ? text_replace(folder + 1, ")", "/*") : word);
+    }
+    return found;
+}
+
 /* Counts blocks, and gives the simple command that is left of `words`. */
 static Strings pass_keywords(ShellScan *scan, Strings words)
 {
@@ -229,15 +245,12 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
                              (words.count > 3 || *words.items[2] == '(');
         const bool has_keyword = text_equals(word, "function") && *next;
         taken = is_loop || (text_equals(word, "case") && words.count > 2) ? 3 : 1 + has_keyword;
-        if (is_loop) { /* zsh also has `for name (words) command` */
-            const char *list = text_after(words.items[2], "(");
-            add_values(scan->shell, next,
-                       list ? text_split(text_replace(list, ")", ""), ' ')
-                            : (Strings){words.items + 3, words.count - 3, 0},
-                       false);
+        if (is_loop) {
+            add_values(scan->shell, next, loop_words(words), false);
             table_set(&scan->shell->programs, next,
-                      list || command_in(words.items[3]) ? NULL
-                                                         : program_in(scan->shell, words.items[3]));
+                      *words.items[2] == '(' || command_in(words.items[3])
+                          ? NULL
+                          : program_in(scan->shell, words.items[3]));
         } else if (has_keyword || text_starts(next, "()") ||
                    (strstr(word, "()") && !strchr(word, '='))) {
             const char *name = has_keyword ? next : word;

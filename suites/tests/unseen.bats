@@ -71,6 +71,24 @@ never_opened() {
         "~/shell/.zshrc", "~/team/tools.sh"]'
 }
 
+@test "a list that only a shell can expand takes the tick away, in a system's file too" {
+    local etc=$SCRATCH/root/etc
+    mkdir -p "$etc/profile.d"
+    echo "127.0.0.1 localhost" >"$etc/hosts"
+    cat >"$etc/profile" <<'END'
+for i in $(run-parts --list --regex '^[a-zA-Z0-9_][a-zA-Z0-9._-]*\.sh$' /etc/profile.d); do . $i; done
+END
+    echo 'umask 022' >"$etc/profile.d/team.sh"
+    TEST_ENV+=(SHELL=/bin/bash)
+    stage "$(over etc)"
+    local unread='[.exposures[] | select(.message | contains("cannot follow")) | .target]'
+    check 0
+    holds "$unread == []"
+    echo 'for f in $(ls /opt/team/*.sh); do . $f; done' | tee -a "$etc/profile" >"$etc/profile.d/team.sh"
+    check 0
+    holds "$unread | sort == [\"/etc/profile\", \"/etc/profile.d/team.sh\"]"
+}
+
 @test "a secret behind .mcp.json stays closed, and the report has no tick" {
     ln -s "$KEY" "$PROJECT/.mcp.json"
     trace_opens
