@@ -32,4 +32,5 @@ typedef struct {
     bool has_secret_shape;            /* anywhere, as a token or an address with a password has */
     Strings evaluated;  /* programs whose output it runs, so that they may export anything */
     Strings unfollowed; /* words that it sources or exports, and that only a shell can expand */
+    const char *sourced_list; /* a variable that it sources, in a loop over a program's output */
 } ShellFacts;

@@ -22,6 +22,7 @@ typedef struct {
     ShellFacts facts;
     int depth;            /* of open blocks */
     const char *function; /* the last that was defined */
+    const char *listed;   /* the variable of a loop over what a program lists */
     const char *line;
     bool sets_prompt;
 } ShellScan;
@@ -128,6 +129,9 @@ static void source(ShellScan *scan, const char *word)
     ShellState *shell = scan->shell;
     Strings paths = shell_words_expand(&shell->values, word);
     const char *program = program_in(shell, word), *name = variable_in(word);
+    const char *last = strrchr(word, '$');
+    if (!paths.count && !scan->function && last && text_equals(variable_in(last), scan->listed))
+        scan->facts.sourced_list = text_format("$%s", scan->listed);
     if (!paths.count && shell->is_interactive && !shell->may_be_library && !scan->function) {
         paths = guess_files(shell, word);
         const char *missed = paths.count ? find_any_path(shell, word) : NULL;
@@ -247,10 +251,10 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
         taken = is_loop || (text_equals(word, "case") && words.count > 2) ? 3 : 1 + has_keyword;
         if (is_loop) {
             add_values(scan->shell, next, loop_words(words), false);
+            const char *first = *words.items[2] == '(' ? "" : words.items[3];
             table_set(&scan->shell->programs, next,
-                      *words.items[2] == '(' || command_in(words.items[3])
-                          ? NULL
-                          : program_in(scan->shell, words.items[3]));
+                      command_in(first) ? NULL : program_in(scan->shell, first));
+            scan->listed = command_in(first) ? next : NULL;
         } else if (has_keyword || text_starts(next, "()") ||
                    (strstr(word, "()") && !strchr(word, '='))) {
             const char *name = has_keyword ? next : word;
@@ -276,6 +280,10 @@ static void scan_command(ShellScan *scan, Strings words)
     const bool exports = text_equals(first, "export") || (is_one_of(first, " declare typeset ") &&
                                                           *second == '-' && strchr(second, 'x'));
     const bool evaluates = is_one_of(first, " eval emulate ");
+    if (!scan->function && text_equals(text_starts(first, "IFS=") ? second : first, "read")) {
+        scan->listed = words.items[words.count - 1];
+        add_values(shell, scan->listed, (Strings){0}, false);
+    }
     if (is_one_of(first, " . source ") && *second == '<')
         source_output(scan, second, false);
     else if (is_one_of(first, " . source ") || table_get(&shell->sourcing_functions, first))

@@ -303,10 +303,12 @@ static void add_startup_files(Planner *planner, const SecretKinds *kinds)
         add_definitions(planner, kinds, file, &told);
         add_if_closed(planner, file, &told);
         /* A framework computes the names of its own parts. */
-        if (file->facts.unfollowed.count && !file->is_sourced)
+        const char *unknown = file->facts.unfollowed.count && !file->is_sourced
+                                  ? file->facts.unfollowed.items[0]
+                                  : file->facts.sourced_list;
+        if (unknown)
             add_once(planner, &told, file->path,
-                     source_unknown(machine_abbreviate(machine, file->path),
-                                    file->facts.unfollowed.items[0]));
+                     source_unknown(machine_abbreviate(machine, file->path), unknown));
     }
 }
 

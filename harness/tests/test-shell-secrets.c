@@ -184,6 +184,28 @@ static void a_shell_file_is_searched_by_shape_and_says_what_it_cannot_follow(voi
     assert_string_equal(exposed(plan_for(bash), "cannot follow"), "~/.bash_profile");
 }
 
+static void a_sourced_file_says_when_a_program_lists_what_it_sources(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text, *reported;
+    } rows[] = {
+        {"for f in $(find ~/d -name '*.sh'); do . $f; done", "~/init.sh"},
+        {"for f in `ls ~/d`; do source \"$HOME/d/${f}\"; done", "~/init.sh"},
+        {"while IFS= read -r f; do . \"$f\"; done < <(find ~/d)", "~/init.sh"},
+        {"f=~/old; while read f; do\n . $f\ndone <~/list", "~/init.sh"},
+        {"for f in $(ls ~/d); do echo $f; done; for f in ~/d/*; do . $f; done", ""},
+        {"for p in $plugins; do . $FRAMEWORK/plugins/$p; done", ""},
+        {"reload() { for f in $(ls ~/d); do . $f; done; }", ""},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        temporary_shell(text_format(
+            "cd; echo '. ~/init.sh' >.bash_profile; cat >init.sh <<'END'\n%s\nEND", rows[i].text));
+        const Plan *plan = plan_for((PlannedMachine){.variables = "SHELL=/bin/bash"});
+        assert_string_equal(exposed(plan, "cannot follow"), rows[i].reported);
+    }
+}
+
 int main(void)
 {
     pool_open();
@@ -194,6 +216,7 @@ int main(void)
         TEMPORARY_MACHINE_TEST(an_alias_in_a_sourced_file_carries_its_secret),
         TEMPORARY_MACHINE_TEST(the_zshrc_of_the_home_counts_whatever_zdotdir_is),
         TEMPORARY_MACHINE_TEST(a_sourced_file_may_lie_outside_the_home),
+        TEMPORARY_MACHINE_TEST(a_sourced_file_says_when_a_program_lists_what_it_sources),
         TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
         TEMPORARY_MACHINE_TEST(a_denied_file_that_stays_closed_may_hold_an_alias),
         TEMPORARY_MACHINE_TEST(a_file_counts_as_sourced_in_any_function),
