@@ -47,7 +47,7 @@ SLOW_TESTS := $(patsubst %,suites/tests/%.bats,suite fix init settings)
 # Left out of test, so that it stays under five minutes on two cores.
 LONGER_TESTS := $(patsubst %,suites/tests/%.bats,jvm modes remedies install faults redaction \
 	differential doctor plain-predictions starters property own-path fix-write expectations \
-	history plugin backends safety)
+	history plugin backends safety teams hardened placeholders unseen-policy)
 QUICK_TESTS := $(SLOW_TESTS) $(filter-out $(SLOW_TESTS) $(LONGER_TESTS),$(wildcard suites/tests/*.bats))
 TESTS ?= $(QUICK_TESTS)
 RUN_TESTS = SANDCHECK="$(abspath $(BUILD))/sandcheck" ci/run-tests.sh $(BUILD)/logs/$@
