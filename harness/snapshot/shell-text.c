@@ -130,7 +130,7 @@ static void source(ShellScan *scan, const char *word)
     Strings paths = shell_words_expand(&shell->values, word);
     const char *program = program_in(shell, word), *name = variable_in(word);
     const char *last = strrchr(word, '$');
-    if (!paths.count && !scan->function && last && text_equals(variable_in(last), scan->listed))
+    if (!scan->function && last && text_equals(variable_in(last), scan->listed))
         scan->facts.sourced_list = text_format("$%s", scan->listed);
     if (!paths.count && shell->is_interactive && !shell->may_be_library && !scan->function) {
         paths = guess_files(shell, word);
@@ -250,11 +250,12 @@ static Strings pass_keywords(ShellScan *scan, Strings words)
         const bool has_keyword = text_equals(word, "function") && *next;
         taken = is_loop || (text_equals(word, "case") && words.count > 2) ? 3 : 1 + has_keyword;
         if (is_loop) {
-            add_values(scan->shell, next, loop_words(words), false);
+            const Strings list = loop_words(words);
+            add_values(scan->shell, next, list, false);
             const char *first = *words.items[2] == '(' ? "" : words.items[3];
             table_set(&scan->shell->programs, next,
                       command_in(first) ? NULL : program_in(scan->shell, first));
-            scan->listed = command_in(first) ? next : NULL;
+            scan->listed = list.count && command_in(list.items[0]) ? next : NULL;
         } else if (has_keyword || text_starts(next, "()") ||
                    (strstr(word, "()") && !strchr(word, '='))) {
             const char *name = has_keyword ? next : word;
@@ -282,7 +283,7 @@ static void scan_command(ShellScan *scan, Strings words)
     const bool evaluates = is_one_of(first, " eval emulate ");
     if (!scan->function && text_equals(text_starts(first, "IFS=") ? second : first, "read")) {
         scan->listed = words.items[words.count - 1];
-        add_values(shell, scan->listed, (Strings){0}, false);
+        add_values(shell, scan->listed, (Strings){0}, true);
     }
     if (is_one_of(first, " . source ") && *second == '<')
         source_output(scan, second, false);

@@ -124,8 +124,9 @@ static void read_file(ShellState *shell, const char *path)
         return;
 
     const Buffer content = snapshot_read(reader->snapshot, path, SNAPSHOT_LARGEST_TEXT);
-    /* No shell reads this one, so a dollar sign in it is a letter like any other. */
-    const char *text = text_equals(path, "/etc/environment")
+    /* A login reads this one with no shell, and then a dollar sign is a letter like any other. */
+    const bool is_read_by_shell = file->is_sourced || reader->is_of_commands;
+    const char *text = !is_read_by_shell && text_equals(path, "/etc/environment")
                            ? text_replace(buffer_text(&content), "$", "s")
                            : buffer_text(&content);
     StartupFiles *outer = reader->into;

@@ -206,6 +206,14 @@ static void a_sourced_file_says_when_a_program_lists_what_it_sources(void **stat
     }
 }
 
+static void a_variable_keeps_its_paths_where_it_may_be_read_anew(void **state)
+{
+    (void)state;
+    temporary_shell("cd; mkdir d; echo 'export ONE_TOKEN=abc' >d/a; echo '. ~/b' >.bash_profile\n"
+                    "echo 'D=~/d; n=a; if asked; then read D; fi; . $D/$n' >b");
+    assert_string_equal(readable((PlannedMachine){.variables = "SHELL=/bin/bash"}), "~/d/a");
+}
+
 int main(void)
 {
     pool_open();
@@ -217,6 +225,7 @@ int main(void)
         TEMPORARY_MACHINE_TEST(the_zshrc_of_the_home_counts_whatever_zdotdir_is),
         TEMPORARY_MACHINE_TEST(a_sourced_file_may_lie_outside_the_home),
         TEMPORARY_MACHINE_TEST(a_sourced_file_says_when_a_program_lists_what_it_sources),
+        TEMPORARY_MACHINE_TEST(a_variable_keeps_its_paths_where_it_may_be_read_anew),
         TEMPORARY_MACHINE_TEST(no_rule_hides_the_secret_of_an_alias),
         TEMPORARY_MACHINE_TEST(a_denied_file_that_stays_closed_may_hold_an_alias),
         TEMPORARY_MACHINE_TEST(a_file_counts_as_sourced_in_any_function),

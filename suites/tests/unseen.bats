@@ -62,13 +62,18 @@ never_opened() {
     put .profile '. $TEAM/tools.sh'
     put team/tools.sh 'export GH_TOKEN=abc'
     put shell/.zshrc 'export GH_TOKEN=abc'
+    put .zshrc 'export GH_TOKEN=abc'
     TEST_ENV+=(SHELL=/bin/bash)
     stage "$(over etc)"
     check 0
     holds '[.exposures[] | select(.kind == "secret") | .target] | sort == ["/etc/bashrc",
         "/etc/environment", "/etc/fish/config.fish", "/etc/profile.d/db.sh", "/etc/profile.d/team.sh",
         "/etc/zsh/zshrc", "SHIP_TOKEN in /etc/profile.d/team.sh", "~/.ssh/id_ed25519",
-        "~/shell/.zshrc", "~/team/tools.sh"]'
+        "~/.zshrc", "~/shell/.zshrc", "~/team/tools.sh"]'
+    printf '%s\n' 'https_proxy=http://me:summer@proxy.test' 'TEAM=$HOME/team' >"$etc/environment"
+    put .profile '. /etc/environment; . $TEAM/tools.sh'
+    check 0
+    holds '[.exposures[] | select(.kind == "secret") | .target] | contains(["/etc/environment", "~/team/tools.sh"])'
 }
 
 @test "a list that only a shell can expand takes the tick away, in a system's file too" {
